@@ -2,8 +2,12 @@
 
 import json
 import logging
+import resource
+import shutil
+import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -12,6 +16,7 @@ from martlet import Project
 from martlet.core.errors import SettingsError
 from tests.advice.world import audited, daily, job, load
 from tests.observe.runs import model, result, write_run
+from tests.product.test_faults import MARTLET
 
 SECRET = "hunter2token"
 
@@ -20,6 +25,8 @@ class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         name = self.path.rsplit("/", 1)[-1]
+        if self.server.intercept(name):
+            return
         if name not in self.server.down:
             self.server.messages.append((name, body["message"]))
         self.send_response(500 if name in self.server.down else 200)
@@ -33,7 +40,7 @@ class Receiver(BaseHTTPRequestHandler):
 def receiver(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.messages, server.down = [], set()
+        server.messages, server.down, server.intercept = [], set(), lambda name: False
         server.address = f"json://127.0.0.1:{server.server_port}/{SECRET}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -42,6 +49,11 @@ def receiver(monkeypatch):
 
 def kinds(outcome):
     return [row["kind"] for row in outcome.alerts]
+
+
+def run_dbt(folder, day, status):
+    orders = model("orders")
+    Project(folder).observe.record(write_run(folder, day, [orders], [result(orders, status)]))
 
 
 def test_news_is_sent_once_and_old_history_never(tmp_path, receiver):
@@ -79,15 +91,11 @@ def test_the_budget_alerts_when_it_is_forecast_to_be_passed_and_when_it_is(tmp_p
 def test_a_failed_send_is_kept_for_that_target_and_the_address_stays_secret(
     tmp_path, receiver, cli, caplog, monkeypatch
 ):
-    def run_dbt(day, status):
-        orders = model("orders")
-        Project(tmp_path).observe.record(write_run(tmp_path, day, [orders], [result(orders, status)]))
-
     caplog.set_level(logging.DEBUG)
     monkeypatch.setenv("HOOK", f"{receiver.address}/b")
     (tmp_path / "martlet.yml").write_text(f"alerts:\n  targets: ['{receiver.address}/a', '${{HOOK}}']\n")
     receiver.down.add("b")
-    run_dbt(0, "error")
+    run_dbt(tmp_path, 0, "error")
     failed = cli("alert")
     assert (failed.code, "Could not send to target 2 (JSON)" in failed.err) == (1, True)
     stored = Project(tmp_path).sql("FROM alerts.martlet_state")
@@ -95,7 +103,7 @@ def test_a_failed_send_is_kept_for_that_target_and_the_address_stays_secret(
 
     receiver.down.clear()
     for day, status, heard in ((1, "success", "ab"), (2, "error", "abab"), (3, "error", "abab")):
-        run_dbt(day, status)
+        run_dbt(tmp_path, day, status)
         assert cli("alert").code == 0
         assert "".join(name for name, _ in receiver.messages) == heard
     assert all("Failure in model.shop.orders" in message for _, message in receiver.messages)
@@ -124,3 +132,65 @@ def test_what_was_sent_is_remembered_in_bigquery(tmp_path, receiver, bigquery):
     project.observe.record(write_run(tmp_path, 0, [orders], [result(orders, "error")]))
     assert [kinds(project.alerts.send()) for _ in range(2)] == [["dbt"], []]
     assert [row["value"] for row in bigquery.rows("p.martlet_alerts.martlet_state")] == ["sent"]
+
+
+@pytest.fixture
+def troubled(tmp_path, receiver):
+    """A folder with a failed model and a costly job, of which targets a and b have yet to hear."""
+    folder = tmp_path / "project"
+    folder.mkdir()
+    (folder / "martlet.yml").write_text(
+        f"alerts: {{targets: ['{receiver.address}/a', '{receiver.address}/b']}}"
+    )
+    load(folder, audited([job(0, 8)]))
+    run_dbt(folder, 0, "error")
+    return folder
+
+
+def start(folder, **options):
+    return subprocess.Popen([*MARTLET, "alert"], cwd=folder, stdout=-1, stderr=-1, text=True, **options)
+
+
+def hearers(receiver):
+    assert all("Failure in model.shop.orders" in text and "$50.00" in text for _, text in receiver.messages)
+    return "".join(name for name, _ in receiver.messages)
+
+
+@pytest.mark.parametrize("victim", "ab")
+def test_a_kill_while_sending_loses_nothing_even_if_the_trouble_passes(troubled, receiver, victim):
+    receiver.intercept = lambda name: name == victim and not process.kill()
+    process = start(troubled)
+    process.communicate()
+    assert process.returncode == -9
+    receiver.intercept = lambda name: False
+    run_dbt(troubled, 1, "success")
+    load(troubled, audited([job(9)]))
+    assert not Project(troubled).alerts.send().failed
+    assert hearers(receiver) == "ab"
+
+
+def test_after_a_kill_at_any_moment_the_next_run_finishes(troubled, receiver):
+    started = time.monotonic()
+    start(shutil.copytree(troubled, troubled.with_name("whole"))).communicate()
+    seconds = time.monotonic() - started
+    for percent in (65, 75, 82, 89, 96):
+        receiver.messages.clear()
+        folder = shutil.copytree(troubled, troubled.with_name(str(percent)))
+        process = start(folder)
+        time.sleep(seconds * percent / 100)
+        process.kill()
+        process.communicate()
+        Project(folder).alerts.send()
+        # One that was sent but not yet marked so is repeated.
+        assert "".join(sorted(hearers(receiver))) in ("ab", "aab", "abb")
+        assert Project(folder).sql("SELECT count_if(value = 'sent') FROM alerts.martlet_state").tuples == [
+            (4,)
+        ]
+
+
+def test_on_a_full_disk_nothing_is_sent_that_could_not_be_remembered(troubled, receiver):
+    process = start(troubled, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert "Traceback" not in process.communicate()[1]
+    assert (process.returncode, hearers(receiver)) == (3, "")
+    Project(troubled).alerts.send()
+    assert hearers(receiver) == "ab"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from martlet.advice.api import Advice
+from martlet.advice.finding import counted
 from martlet.advice.news import ONGOING, Alert, News, gather
 from martlet.advice.settings import AlertSettings
 from martlet.advice.targets import Target, open_targets
@@ -52,37 +53,50 @@ class Alerts:
             state = self._state(warehouse)
         checked = [day for target in targets if (day := _checked(state, target))]
         news = gather(self._advice, self.settings, min(checked, default=date.max), _LATE_DAYS)
-        rows, failed = [], []
-        for target in targets:
-            if dry_run:
-                status, due = "would send", _due(state, target, news)
-            else:
-                status, due = self._deliver(target, news)
-            rows += [(target.label, status, alert.kind, alert.message) for alert in due]
-            failed += [target.label] * (status == "failed")
-        return AlertResult(Rows(COLUMNS, rows), failed)
+        if dry_run:
+            outcomes = [(target, "would send", _due(state, target, news)) for target in targets]
+        else:
+            with self._workspace.open(write=True) as warehouse:
+                queued = self._queue(warehouse, targets, news)
+                outcomes = [(target, *self._deliver(warehouse, target, due, news)) for target, due in queued]
+        rows = [(t.label, status, alert.kind, alert.message) for t, status, due in outcomes for alert in due]
+        return AlertResult(Rows(COLUMNS, rows), [t.label for t, status, _ in outcomes if status == "failed"])
 
     def _state(self, warehouse: Warehouse) -> State:
         return State(warehouse, self._schema, STATE_TABLE in warehouse.tables(self._schema))
 
-    def _deliver(self, target: Target, news: News) -> tuple[str, list[Alert]]:
-        """Under the schema's lock, so that two commands cannot both send it."""
-        with self._workspace.open(write=True) as warehouse, warehouse.writing(self._schema):
+    def _queue(
+        self, warehouse: Warehouse, targets: Sequence[Target], news: News
+    ) -> list[tuple[Target, list[Alert]]]:
+        """Saved before anything is sent, so that a command that is killed while sending loses nothing."""
+        queued = []
+        with warehouse.writing(self._schema):
             state = self._state(warehouse)
             if STATE_TABLE not in warehouse.tables(self._schema):
                 warehouse.run(warehouse.dialect.create(state.table), STATE_TABLE)
-            due = _due(state, target, news)
-            is_sent = not due or target.notify(_title(due), _body(due))
-            state.update({_name(target, alert): _SENT if is_sent else alert.message for alert in due})
-            current = {_name(target, alert) for alert in news.alerts}
-            # Trouble that has ended is news again when it comes back.
-            for name in [name for name in state if name.startswith(f"{target.key}/{ONGOING}/")]:
-                if state[name] == _SENT and name not in current:
-                    del state[name]
-            if news.today:
-                state[f"{_CHECKED}/{target.key}"] = str(news.today)
+            for target in targets:
+                if due := _due(state, target, news):
+                    queued.append((target, due))
+                    state.update({_name(target, alert): alert.message for alert in due})
+                _forget_ended(state, target, news)
+                if news.today:
+                    state[f"{_CHECKED}/{target.key}"] = str(news.today)
             state.save()
-        return "sent" if is_sent else "failed", due
+        return queued
+
+    def _deliver(
+        self, warehouse: Warehouse, target: Target, queued: Sequence[Alert], news: News
+    ) -> tuple[str, list[Alert]]:
+        """Under the schema's lock, so that two commands cannot both send it."""
+        with warehouse.writing(self._schema):
+            state = self._state(warehouse)
+            due = [alert for alert in queued if state.get(_name(target, alert), _SENT) != _SENT]
+            if due and not target.notify(f"Martlet: {counted(len(due), 'new alert')}", _body(due)):
+                return "failed", due
+            state.update({_name(target, alert): _SENT for alert in due})
+            _forget_ended(state, target, news)
+            state.save()
+        return "sent", due
 
 
 def _name(target: Target, alert: Alert) -> str:
@@ -109,8 +123,12 @@ def _due(state: State, target: Target, news: News) -> list[Alert]:
     return list(due.values())
 
 
-def _title(due: Sequence[Alert]) -> str:
-    return f"Martlet: {len(due):,} new alert{'s' * (len(due) > 1)}"
+def _forget_ended(state: State, target: Target, news: News) -> None:
+    """Trouble that has ended is news again when it comes back."""
+    current = {_name(target, alert) for alert in news.alerts}
+    for name in [name for name in state if name.startswith(f"{target.key}/{ONGOING}/")]:
+        if state[name] == _SENT and name not in current:
+            del state[name]
 
 
 def _body(due: Sequence[Alert]) -> str:
