@@ -188,6 +188,12 @@ def test_editions_allow_for_steps_of_50_slots_and_the_minute(tmp_path):
     assert "not compared for untimed" in project.workspace.progress.text
 
 
+def test_each_location_of_a_project_has_its_own_saving(tmp_path):
+    steady = {"seconds": 3600, "slot_ms": 120 * logs.HOUR_MS}
+    jobs = [job(day, 4, location=location, **steady) for day in range(10) for location in ("EU", "US")]
+    assert savings(load(tmp_path, audited(jobs)), "pricing_model") == {"p (EU)": 570, "p (US)": 570}
+
+
 def test_storage_billing_counts_fail_safe_and_leaves_clones_alone(tmp_path):
     project = load(tmp_path, audited([job(0)]))
     rows = [

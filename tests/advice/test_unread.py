@@ -1,6 +1,7 @@
 """Nothing is called unread while a reader may exist."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -132,3 +133,14 @@ def test_a_column_is_unread_only_if_every_read_lists_its_columns(tmp_path):
     load_sizes(project, [*sizes, size("added", "id", 100, day=20)])
     assert savings(project, "unread_column") == {"p.d.plain.blob": 18, "p.d.tested.blob": 18}
     assert "p.d.cut, p.d.shown, p.d.unlogged, p.d.wild_a were not judged" in project.workspace.progress.text
+
+
+@pytest.mark.parametrize(("logged", "saving"), [(audited, 10), (partial(map, logs.jobs_json), None)])
+def test_a_table_that_is_no_longer_written_costs_its_storage(tmp_path, logged, saving):
+    once = job(0, statement="CREATE_TABLE_AS_SELECT", destination="p.d.backup")
+    project = load(tmp_path, logged([once, *daily(lambda day: job(day, reads=["raw"]))]))
+    load_sizes(project, [storage("d", "backup", 500, 450)])
+    found = project.advice.findings("unread_table")
+    assert [(row["subject"], row["saving_usd_per_month"], row["cost_usd"]) for row in found] == [
+        ("p.d.backup", saving, 500 * 0.02)
+    ]

@@ -72,11 +72,13 @@ def _finding(
         if usd
     ]
     seen += f" It costs {' and '.join(costs)}." if costs else ""
+    # Jobs that have stopped cost nothing any more.
+    cost_usd = (evidence.cost(parts) if jobs_usd else 0) + kept_usd
     if not all(map(usage.sees_all_reads, tables)):
         fix = f"First make sure that nothing else reads it.\n{fix}"
-        return Finding(kind, subject, seen, _UNSEEN, fix, jobs_usd and evidence.cost(parts) + kept_usd)
+        return Finding(kind, subject, seen, _UNSEEN, fix, cost_usd)
     method = f"The jobs that write and test it {evidence.period}, as a month, and its storage where measured."
-    return Finding(kind, subject, seen, method, fix, jobs_usd and evidence.cost(parts), jobs + kept)
+    return Finding(kind, subject, seen, method, fix, cost_usd, jobs + kept)
 
 
 def _chain(evidence: Evidence, usage: Usage, chain: Sequence[str]) -> Finding:
