@@ -6,6 +6,7 @@ import yaml
 
 from martlet import Project, SettingsError
 from martlet.core.config import settings_of
+from martlet.core.yaml_files import parse_yaml
 from martlet.settings import Settings
 
 LEANER_QUERY_VARIABLES = """
@@ -108,3 +109,8 @@ def test_a_bad_setting_is_named(tmp_path, name, text, words):
     (tmp_path / name).write_text(text)
     with pytest.raises(SettingsError, match=f"{name}.*{re.escape(words)}"):
         Project(tmp_path)
+
+
+def test_a_merged_key_that_is_overridden_is_not_given_twice():
+    text = "shared:\n  base: &a {x: 1, y: 1}\n  more: &b {<<: *a, x: 2}\ntop: {<<: *b}"
+    assert parse_yaml(text, "here")["top"] == {"x": 2, "y": 1}

@@ -57,13 +57,19 @@ def _check_size(content: bytes | str, where: str) -> None:
 
 
 class _UniqueKeyLoader(yaml.CSafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+    def __init__(self, stream: bytes | str) -> None:
+        super().__init__(stream)
+        self._checked: set[yaml.MappingNode] = set()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """Only the first visit sees the keys as written: it adds those that `<<` merges in."""
         seen = set()
-        for key, _ in node.value:
+        for key, _ in node.value if node not in self._checked else ():
             if isinstance(key, yaml.ScalarNode) and key.value != "<<":
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(
                         problem=f'"{key.value}" is given twice', problem_mark=key.start_mark
                     )
                 seen.add(key.value)
-        return super().construct_mapping(node, deep)
+        self._checked.add(node)
+        super().flatten_mapping(node)
