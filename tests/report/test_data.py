@@ -99,6 +99,11 @@ def test_a_person_is_hidden_however_they_are_spelled(name, before, after):
     assert other == "kalee annual"
 
 
+def test_an_address_in_a_url_is_hidden():
+    rows = Rows(("name",), [("/leave/zed%40mail.example/done",), ("zed@mail.example",)])
+    assert anonymized({"s": {"t": rows}}, [])["s"]["t"].column("name") == ["/leave/person-1/done", "person-1"]
+
+
 def test_a_federated_identity_is_hidden():
     who = "principal://iam.googleapis.com/locations/global/workforcePools/staff/subject/u123"
     rows = Rows(("text",), [(who,), (f"{who} ran it",)])

@@ -10,7 +10,7 @@ from typing import Any
 from martlet.core.rows import Rows
 from martlet.report.reader import Section
 
-_ADDRESS = re.compile(r"principal(?:Set)?://[^\s,]+|(?<![\w.+%'-])[\w.+%'-]+@[\w-]+(?:\.[\w-]+)*")
+_ADDRESS = re.compile(r"principal(?:Set)?://[^\s,]+|(?<![\w.+%'-])[\w.+%'-]+(?:@|%40)[\w-]+(?:\.[\w-]+)*")
 _WORD = re.compile(r"[^\W_]+")
 _PERSONAL_KEY = re.compile(r"user|owner|author|creat(?:or|ed)|request[eo]r|mail|person|contact|analyst|_by$")
 # Fixed words that the page goes by. They stay, even if someone's address is data@ or error@.
@@ -33,11 +33,11 @@ class _Aliases:
         self.hide = cache(self._hide)
 
     def alias(self, who: str) -> str:
-        return self._given.setdefault(who.lower(), f"person-{len(self._given) + 1}")
+        return self._given.setdefault(who.lower().replace("%40", "@"), f"person-{len(self._given) + 1}")
 
     def _hide(self, text: str) -> str:
         pieces, done = [], 0
-        for found in _ADDRESS.finditer(text) if "@" in text or "://" in text else ():
+        for found in _ADDRESS.finditer(text) if "@" in text or "%40" in text or "://" in text else ():
             is_robot = found[0].endswith(".gserviceaccount.com")
             pieces += [
                 self._names(text[done : found.start()]),
