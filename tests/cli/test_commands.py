@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from tests.cost import logs
+from tests.ga4 import export
 
 MARTLET = [sys.executable, "-m", "martlet"]
 TOTAL = "SELECT sum(estimated_cost_usd) AS usd FROM cost.fct_executed_statements"
@@ -32,6 +33,19 @@ def test_build_reads_the_settings_paths_from_their_folder(cli, log, tmp_path, mo
     monkeypatch.chdir("/")
     assert "$12.50" in cli("build", "--project-dir", tmp_path).out
     assert (tmp_path / "martlet.duckdb").exists()
+
+
+def test_a_dry_run_of_several_capabilities_ends_once(cli, log, tmp_path):
+    export.write(tmp_path / "events.json", [export.event("03-02 10:00")])
+    (tmp_path / "martlet.yml").write_text("cost: {sources: log.json}\nga4: {sources: events.json}")
+    said = cli("build", "--dry-run").err
+    assert said.count("Nothing was written.") == 1 and said.endswith("Nothing was written.\n")
+
+
+def test_advice_holds_no_terminal_codes(cli, tmp_path):
+    query = "SELECT * FROM d.t AS `\x1b]0;title\x07` WHERE a = 1"
+    cli("cost", "build", logs.write_lines(tmp_path / "log.json", [logs.v2(logs.Job("a", query=query))]))
+    assert "AS ` ]0;title `" in " ".join(cli("advise").out.split())
 
 
 def test_printed_sql_runs_in_plain_duckdb(cli, log, tmp_path):

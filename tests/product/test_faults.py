@@ -16,11 +16,17 @@ from martlet import Project, WarehouseError
 from martlet.demo.company import CALENDAR
 from martlet.demo.entries import job_entry, write_log
 from martlet.demo.workload import Day
+from martlet.report.document import MARK
 from tests.ga4.export import event, write
 from tests.observe.runs import model, write_run
 from tests.rig.agreement import mart_rows
 
-MARTLET = [sys.executable, "-m", "martlet"]
+# Without -B, a limit on file size leaves cut bytecode behind, which breaks every later run.
+MARTLET = [sys.executable, "-B", "-m", "martlet"]
+
+
+def fill_the_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000))
 
 
 def write_jobs(folder, number):
@@ -121,7 +127,7 @@ def test_an_interrupt_has_no_traceback(case):
 
 
 def test_a_full_disk(case):
-    build = case.start(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (5_000, 5_000)))
+    build = case.start(preexec_fn=fill_the_disk)
     error = build.communicate()[1]
     # The others stage their rows in a scratch file, which is the first to fail.
     place = "martlet.duckdb" if case.name in ("cost", "ga4") else "scratch file"
@@ -146,13 +152,35 @@ def test_a_writer_that_never_lets_go_ends_in_a_message(case):
         case.build(duckdb={"lock_wait_seconds": 0.2})
 
 
-def test_output_to_a_full_disk_is_an_error_and_to_a_closed_pipe_is_none(tmp_path):
+@pytest.mark.parametrize(
+    ("command", "earlier"),
+    [
+        ("report", {"report.html": MARK}),
+        ("grafana -o board.json", {"board.json": '{"title": "BigQuery cost and usage"}'}),
+        ("init", {}),
+        ("demo .", {}),
+    ],
+)
+def test_a_file_that_does_not_fit_is_not_half_written(tmp_path, command, earlier):
+    for name, text in earlier.items():
+        (tmp_path / name).write_text(text)
+    run = subprocess.run(
+        [*MARTLET, *command.split()], cwd=tmp_path, capture_output=True, text=True, preexec_fn=fill_the_disk
+    )
+    assert run.returncode == 2 and "cannot be written (File too large)" in run.stderr
+    if command == "demo .":
+        # It is small enough, and lets the next run know the folder as the demo's.
+        (tmp_path / "martlet.yml").unlink()
+    assert {path.name: path.read_text() for path in tmp_path.rglob("*") if path.is_file()} == earlier
+
+
+@pytest.mark.parametrize("command", [["sql", "SELECT 1"], ["grafana"]])
+def test_output_to_a_full_disk_is_an_error_and_to_a_closed_pipe_is_none(tmp_path, command):
     reading, closed = os.pipe()
     os.close(reading)
     full = os.open("/dev/full", os.O_WRONLY)
     ended = [
-        subprocess.run([*MARTLET, "sql", "SELECT 1"], cwd=tmp_path, stdout=to, stderr=-1)
-        for to in (full, closed)
+        subprocess.run([*MARTLET, *command], cwd=tmp_path, stdout=to, stderr=-1) for to in (full, closed)
     ]
     os.close(full)
     os.close(closed)

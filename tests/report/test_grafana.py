@@ -73,3 +73,11 @@ def test_without_a_project_there_is_a_box_for_it(cli, tmp_path):
     board = json.loads((tmp_path / "board.json").read_text())
     assert "project" in [variable["name"] for variable in board["templating"]["list"]]
     assert "`${project}.martlet_cost." in panel_sql(board)["Daily cost"]["rawSql"]
+
+
+def test_it_replaces_a_dashboard_but_no_other_file(cli, tmp_path):
+    assert [cli("grafana", "-o", "board.json").code for _ in range(2)] == [0, 0]
+    (tmp_path / "martlet.duckdb").write_text("history")
+    refused = cli("grafana", "-o", "martlet.duckdb")
+    assert refused.code == 2 and "not a Martlet dashboard" in refused.err
+    assert (tmp_path / "martlet.duckdb").read_text() == "history"

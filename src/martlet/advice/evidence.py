@@ -17,19 +17,13 @@ from martlet.core.dates import ALL_TIME
 from martlet.core.progress import Progress
 from martlet.core.rows import Row, Rows
 from martlet.runner.mart import Mart
-from martlet.runner.model import Model
+from martlet.runner.queries import with_queries
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.googlesql import with_ctes
 from martlet.warehouse.query import Query
 
 TEXTS_A_DAY = 200
-
-
-@cache
-def _queries() -> dict[str, Model]:
-    """Inline models, so that each may name the others."""
-    files = Path(__file__).with_name("queries").glob("*.sql")
-    return {file.stem: Model(file.stem, file.read_text("utf-8").strip(), "inline") for file in files}
+_QUERIES = Path(__file__).with_name("queries")
 
 
 class Marts(NamedTuple):
@@ -92,8 +86,8 @@ class Evidence:
 
     def read(self, mart: Mart, name: str, **params: object) -> Rows:
         """Run one of the files in queries/ on a mart."""
-        both = Mart(mart.schema, {**mart.models, **_queries()}, mart.params)
-        return self._warehouse.rows(both.query(_queries()[name].sql, params))
+        both = with_queries(mart, _QUERIES)
+        return self._warehouse.rows(both.query(both.models[name].sql, params))
 
     def jobs(self, name: str, **params: object) -> Rows:
         """The same on the cost mart, from the first day of the period unless `start_date` is given."""
@@ -133,14 +127,15 @@ class Evidence:
         """Of each day's costliest texts, since stripping the literals of all would take too long."""
         if (key := tuple(days)) in self._shapes:
             return self._shapes[key]
-        cost, own = self.marts.cost, _queries()
-        ctes = {"jobs": own["costliest_texts"].sql, "statement_shapes": cost.models["statement_shapes"].sql}
+        cost = with_queries(self.marts.cost, _QUERIES)
+        sql = {name: model.sql for name, model in cost.models.items()}
+        ctes = {"jobs": sql["costliest_texts"], "statement_shapes": sql["statement_shapes"]}
         params = {"start_date": min(days), "end_date": max(days), "days": key, "texts_a_day": TEXTS_A_DAY}
         # Spares the sorting of texts so cheap that a day's quota of them is 2% of its spend at most.
         params["least_usd"] = (
             min(self.period.spend[d] for d in days if d in self.period.spend) / TEXTS_A_DAY / 50
         )
-        query = Query(with_ctes(own["query_shapes"].sql, ctes), params, {"all_jobs": cost.table("jobs").name})
+        query = Query(with_ctes(sql["query_shapes"], ctes), params, {"all_jobs": cost.table("jobs").name})
         found = self._shapes[key] = []
         for shape, project, pricing, reads, sample, who, at, usd, runs in self._warehouse.rows(query).tuples:
             series = dict(zip(at, usd, strict=True)), dict(zip(at, runs, strict=True))

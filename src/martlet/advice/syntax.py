@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
+
+from martlet.core.logs import silent_logs
 
 
 class Syntax(NamedTuple):
@@ -23,17 +22,6 @@ class Syntax(NamedTuple):
     has_limit: bool
     aggregates: bool
     cross_joined: list[str]
-
-
-@contextmanager
-def silent_logs() -> Iterator[None]:
-    """For libraries that would log a query's literals or a target's address."""
-    before = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logging.disable(before)
 
 
 def read_syntax(sql: str, project: str) -> Syntax | None:

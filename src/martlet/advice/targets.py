@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from martlet.advice.syntax import silent_logs
 from martlet.core.errors import SettingsError
+from martlet.core.logs import silent_logs
 
 if TYPE_CHECKING:
     from apprise import Apprise

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from martlet.cli.common import format_option, pass_project
-from martlet.cli.output import render
+from martlet.cli.common import format_option, limit_option, pass_project
+from martlet.cli.output import render, write
 
 if TYPE_CHECKING:
     from martlet.core.rows import Row
@@ -17,9 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--kind", "kinds", multiple=True, metavar="KIND", help="Only this kind, such as unread_model.")
-@click.option(
-    "--limit", "-n", type=click.IntRange(0, 10**9), default=0, help="Most findings.  [default: all]"
-)
+@limit_option(0, "Most findings")
 @click.option("--editions", is_flag=True, help="Instead, price each project on demand and in each edition.")
 @format_option
 @pass_project
@@ -31,12 +29,9 @@ def advise(project: Project, kinds: tuple[str, ...], limit: int, editions: bool,
     if editions or output_format != "table":
         render(rows, output_format)
         return
-    for number, finding in enumerate(rows, 1):
-        click.echo(_paragraph(number, finding))
     total = sum(filter(None, rows.column("saving_usd_per_month")))
-    click.echo(
-        f"Together: about ${total:,.0f} a month, with no dollar counted twice." if rows else "No findings."
-    )
+    end = f"Together: about ${total:,.0f} a month, with no dollar counted twice." if rows else "No findings."
+    write("\n".join([*(_paragraph(number, finding) for number, finding in enumerate(rows, 1)), end, ""]))
 
 
 def _paragraph(number: int, finding: Row) -> str:
@@ -45,14 +40,16 @@ def _paragraph(number: int, finding: Row) -> str:
     import textwrap
 
     from martlet.advice.finding import dollars
+    from martlet.core.formats import printable
 
     saving = finding["saving_usd_per_month"]
     amount = f"{dollars(finding['cost_usd'])} seen" if saving is None else f"{dollars(saving)} a month"
-    advice, *commands = finding["fix"].splitlines()
-    lines = [click.style(f"{number}. {amount}  {finding['kind']}  {finding['subject']}", bold=True)]
+    advice, *commands = map(printable, finding["fix"].splitlines())
+    heading = printable(f"{number}. {amount}  {finding['kind']}  {finding['subject']}")
+    lines = [click.style(heading, bold=True) if sys.stdout.isatty() else heading]
     for title, text in (("Evidence", finding["evidence"]), ("Estimate", finding["method"]), ("Fix", advice)):
         lines += textwrap.wrap(
-            text,
+            printable(text),
             min(110, shutil.get_terminal_size((110, 24)).columns),
             initial_indent=f"   {title:<10}",
             subsequent_indent=" " * 13,

@@ -66,6 +66,17 @@ format_option = click.option(
 )
 
 
+def limit_option(default: int, text: str) -> Callable[[F], F]:
+    return click.option(
+        "--limit",
+        "-n",
+        type=click.IntRange(0, 10**9),
+        default=default,
+        show_default=True,
+        help=f"{text}; 0 for all.",
+    )
+
+
 def build_options(command: F) -> F:
     for name, text in (
         ("--dry-run", "List what would be built, in BigQuery with bytes and dollars. Write nothing."),

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from martlet.cli.common import build_options, date_range_options, format_option, pass_project, project_options
+from martlet.cli.common import (
+    build_options,
+    date_range_options,
+    format_option,
+    limit_option,
+    pass_project,
+    project_options,
+)
 from martlet.cli.output import render, render_builds
 
 if TYPE_CHECKING:
@@ -44,14 +51,7 @@ def build(project: Project, sources: tuple[str, ...], output_format: str, **opti
 )
 @click.option("--label", metavar="KEY", help="With --by label, group by this label alone.")
 @date_range_options
-@click.option(
-    "--limit",
-    "-n",
-    type=click.IntRange(0, 10**9),
-    default=20,
-    show_default=True,
-    help="Rows before the rest are added up; 0 for all.",
-)
+@limit_option(20, "Rows before the rest are added up")
 @format_option
 @pass_project
 def top(project: Project, output_format: str, **options: Any) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from martlet.cli.common import build_options, format_option, pass_project, project_options
+from martlet.cli.common import build_options, format_option, limit_option, pass_project, project_options
 from martlet.cli.output import render, render_builds
 
 if TYPE_CHECKING:
@@ -58,14 +58,7 @@ def funnel(project: Project, events: tuple[str, ...], output_format: str, **opti
 @ga4.command()
 @_start_option
 @_end_option
-@click.option(
-    "--limit",
-    "-n",
-    type=click.IntRange(0, 10**9),
-    default=10,
-    show_default=True,
-    help="Rows to name for each problem; 0 for all.",
-)
+@limit_option(10, "Rows to name for each problem")
 @format_option
 @pass_project
 def check(project: Project, output_format: str, **options: Any) -> None:

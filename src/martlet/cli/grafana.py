@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from martlet.cli.common import pass_project
+from martlet.cli.output import write
 
 if TYPE_CHECKING:
     from martlet.project import Project
@@ -23,12 +24,15 @@ def grafana(project: Project, output: Path | None) -> None:
     """
     import json
 
-    from martlet.core.files import write_text
+    from martlet.core.files import output_file, write_text
 
-    text = json.dumps(project.grafana(), indent=2) + "\n"
+    board = project.grafana()
+    text = json.dumps(board, indent=2) + "\n"
     if output:
-        write_text(output, text)
-    click.echo(f"Wrote {output}." if output else text.rstrip(), err=bool(output))
+        write_text(output_file(output, "a Martlet dashboard", f'"title": "{board["title"]}"'), text)
+        click.echo(f"Wrote {output}.", err=True)
+    else:
+        write(text)
 
 
 COMMANDS = (grafana,)

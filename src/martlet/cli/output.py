@@ -25,10 +25,10 @@ def render(rows: Rows, output_format: str, *, whole_cells: bool = False) -> None
         text = as_table(rows, max(40, shutil.get_terminal_size().columns // 2))
     else:
         text = FORMATS[output_format](rows)
-    _write(text)
+    write(text)
 
 
-def _write(text: str) -> None:
+def write(text: str) -> None:
     try:
         sys.stdout.write(text)
         sys.stdout.flush()
@@ -43,15 +43,20 @@ def _write(text: str) -> None:
 def render_builds(results: Sequence[BuildResult], output_format: str, dry_run: bool) -> None:
     """The script, or the summary. A dry run, or a format for programs, prints the steps instead."""
     from martlet.core.rows import Rows
+    from martlet.runner.result import BuildResult
+    from martlet.warehouse.base import Spend
 
     if results[0].script is not None:
-        _write("\n".join(result.script or "" for result in results))
+        write("\n".join(result.script or "" for result in results))
         return
+    whole = BuildResult(
+        ", ".join(result.schema for result in results),
+        Rows(results[0].steps.columns, [step for result in results for step in result.steps.tuples]),
+        spend=Spend.total(result.spend for result in results),
+        summary=[sentence for result in results for sentence in result.summary],
+    )
     show_steps = dry_run or output_format != "table"
     if show_steps:
-        render(
-            Rows(results[0].steps.columns, [step for r in results for step in r.steps.tuples]), output_format
-        )
-    for result in results:
-        for sentence in result.sentences(dry_run):
-            click.echo(sentence, err=show_steps)
+        render(whole.steps, output_format)
+    for sentence in whole.sentences(dry_run):
+        click.echo(sentence, err=show_steps)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from martlet.core.errors import InputError
@@ -39,6 +39,11 @@ def windows_of(days: Iterable[date], most: int | None = None) -> list[Window]:
     if most is not None:
         breaks = sorted(sorted(breaks, key=lambda n: ordered[n - 1] - ordered[n])[: most - 1])
     return [Window(ordered[a], ordered[b - 1]) for a, b in zip([0, *breaks], [*breaks, 0], strict=True)]
+
+
+def naive_utc(moment: datetime) -> datetime:
+    """As DuckDB holds a TIMESTAMP. One without a zone is in UTC already."""
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def parse_day(value: date | str, what: str) -> date:

@@ -11,20 +11,46 @@ from martlet.core.errors import InputError
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once the block has succeeded."""
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
+def _writing(path: Path) -> Iterator[None]:
     try:
+        # Renaming over a device such as /dev/null would remove it.
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: cannot be written (not a regular file). Name a file.")
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place and permissions of `path` once the block has succeeded."""
+    with _writing(path):
+        scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            if path.exists():
+                scratch.chmod(path.stat().st_mode)
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from None
 
 
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def output_file(path: Path, what: str, mark: str) -> Path:
+    """Where to write what a user sends to `path`, which may be a link.
+
+    A slip in -o must not cost anyone their warehouse or settings, so a file that is there must have `mark`
+    near its start.
+    """
+    with _writing(path):
+        if path.exists():
+            with path.open("rb") as file:
+                start = file.read(1024)
+            if start and mark.encode() not in start:
+                raise InputError(f"{path} exists and is not {what}. Choose another name, or move it away.")
+        return Path(os.path.realpath(path)) if path.is_symlink() else path

@@ -7,17 +7,23 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from types import SimpleNamespace
 from typing import Any
 
+from martlet.core.dates import naive_utc
 from martlet.core.rows import Rows
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~]|(?<![^\W_])_|_(?![^\W_])")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _NUMBERS = (int, float, Decimal)
+
+
+def printable(text: str) -> str:
+    """On one line, and without the codes that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
 
 
 def _plain(value: Any) -> Any:
@@ -29,7 +35,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Decimal):
         return int(value) if value == value.to_integral_value() else float(value)
     if isinstance(value, datetime):
-        return (value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value).isoformat() + "Z"
+        return naive_utc(value).isoformat() + "Z"
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, list | tuple):
@@ -91,7 +97,7 @@ def _for_people(rows: Rows) -> tuple[list[list[str]], list[bool]]:
         # Enough decimals to show four digits of the largest, so that small amounts do not print as 0.00.
         decimals = min(12, 3 - math.floor(math.log10(largest))) if 0 < largest < 1 else 2
         cells = (f"{value:,.{decimals}f}" if isinstance(value, float) else _text(value) for value in values)
-        columns.append([_CONTROL.sub(" ", cell) for cell in (name, *cells)])
+        columns.append([printable(cell) for cell in (name, *cells)])
     return columns, numeric
 
 

@@ -11,6 +11,8 @@ from typing import Any
 
 import msgspec
 
+from martlet.core.files import replacing
+
 _MIB = 2**20
 
 
@@ -131,5 +133,6 @@ def read_entries(job: Job, reason: str = "JOB") -> Iterator[dict[str, Any]]:
 
 
 def write_log(path: Path, entries: Iterable[Mapping[str, Any]]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(gzip.compress(msgspec.json.Encoder().encode_lines(entries), compresslevel=3, mtime=0))
+    lines = msgspec.json.Encoder().encode_lines(entries)
+    with replacing(path) as scratch:
+        scratch.write_bytes(gzip.compress(lines, compresslevel=3, mtime=0))

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from martlet.core.dates import window_between
-from martlet.core.errors import InputError
-from martlet.core.files import write_text
+from martlet.core.files import output_file, write_text
 from martlet.core.sources import Source, expanded
 from martlet.report.document import MARK, document
 from martlet.report.privacy import anonymized
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
     from martlet.observe.api import Observe
     from martlet.sizes.api import Sizes
 
-FILE_NAME = "report.html"
-
 
 class Report:
     """One HTML file that shows all that the marts hold, and needs no network."""
@@ -37,7 +34,7 @@ class Report:
 
     def write(
         self,
-        path: Source = FILE_NAME,
+        path: Source = "report.html",
         *,
         anonymize: bool = False,
         start_date: date | str | None = None,
@@ -45,8 +42,8 @@ class Report:
     ) -> Path:
         """Write the report. It replaces an earlier one, but no other file."""
         file = expanded(path)
-        _check_replaceable(file)
-        write_text(file, self.html(anonymize=anonymize, start_date=start_date, end_date=end_date))
+        place = output_file(file, "a Martlet report", MARK)
+        write_text(place, self.html(anonymize=anonymize, start_date=start_date, end_date=end_date))
         return file
 
     def html(
@@ -82,18 +79,3 @@ class Report:
                 f"{self._workspace.warehouse} holds no data yet, so the report only says how to get some."
             )
         return document(anonymized(sections, people) if anonymize else sections, is_anonymous=anonymize)
-
-
-def _check_replaceable(file: Path) -> None:
-    """A slip in -o must not cost anyone their warehouse or settings."""
-    try:
-        with file.open("rb") as opened:
-            start = opened.read(1024)
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        raise InputError(
-            f"{file}: cannot be written ({error.strerror}). Name a file such as {FILE_NAME}."
-        ) from None
-    if start and MARK.encode() not in start:
-        raise InputError(f"{file} exists and is not a Martlet report. Choose another name, or move it away.")

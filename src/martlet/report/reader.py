@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from martlet.core.dates import Window
 from martlet.core.rows import Rows
 from martlet.runner.mart import Mart, window_params
-from martlet.runner.model import Model
+from martlet.runner.queries import with_queries
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.query import Query, Subquery
 
 # A page's tables by name. It is empty if its capability has no data.
 Section = dict[str, Rows]
 
+_QUERIES = Path(__file__).with_name("queries")
 _MOST_NAMES, _FEWEST_NAMES, _MOST_NAME_DAYS = 200, 5, 20_000
 _CAPPED = """
 WITH parts AS ({parts}
@@ -36,12 +37,6 @@ GROUP BY daily.day, kept.name
 ORDER BY MAX(kept.amount) DESC, name, day"""
 
 
-@cache
-def _queries() -> dict[str, Model]:
-    files = Path(__file__).with_name("queries").glob("*.sql")
-    return {file.stem: Model(file.stem, file.read_text("utf-8").strip(), "inline") for file in files}
-
-
 @dataclass(frozen=True)
 class Reader:
     warehouse: Warehouse
@@ -52,17 +47,20 @@ class Reader:
     def built(self) -> list[str]:
         return list(self.warehouse.tables(self.mart.schema))
 
+    @cached_property
+    def _with_queries(self) -> Mart:
+        return with_queries(self.mart, _QUERIES)
+
     def has(self, table: str) -> bool:
         return table in self.built
 
     def _query(self, sql: str, params: Mapping[str, object], given: Mapping[str, Query]) -> Query:
-        mart = replace(self.mart, models={**self.mart.models, **_queries()})
         tables = {key: Subquery(self.warehouse.dialect.select(query)) for key, query in given.items()}
-        return mart.query(sql, {**window_params(self.window), **params}, tables)
+        return self._with_queries.query(sql, {**window_params(self.window), **params}, tables)
 
     def query(self, name: str, given: Mapping[str, Query] | None = None, **params: object) -> Query:
         """One of the files in queries/, which may name the mart's models, each other and the `given`."""
-        return self._query(_queries()[name].sql, params, given or {})
+        return self._query(self._with_queries.models[name].sql, params, given or {})
 
     def read(self, name: str, given: Mapping[str, Query] | None = None, **params: object) -> Rows:
         return self.warehouse.rows(self.query(name, given, **params))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from martlet.advice.finding import counted
 from martlet.core.rows import Row, Rows
 from martlet.observe.checks.findings import CheckResult
 from martlet.report.reader import Section
@@ -34,7 +35,7 @@ def _without_message(finding: Row) -> str:
     """A database's message may quote a query or a row, with or without quotation marks."""
     if finding["kind"] == "failure" and finding["node_id"]:
         if finding["metric"] == "fail" and (rows := finding["value"]):
-            return f"{rows:,.0f} failing row{'s' * (rows != 1)}"
+            return counted(int(rows), "failing row")
         return f"ended with status {finding['metric']}"
     if finding["kind"] == "stale_source" and finding["value"] is None:
         return "its load time could not be read"

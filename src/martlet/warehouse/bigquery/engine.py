@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from google.cloud import bigquery
 
+from martlet.core.dates import naive_utc
 from martlet.core.errors import InputError
 from martlet.core.progress import Progress
 from martlet.core.rows import Rows
@@ -237,7 +238,4 @@ class BigQuery(Warehouse):
 
 
 def _in_utc(value: Any) -> Any:
-    """As DuckDB gives a TIMESTAMP."""
-    return (
-        value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) and value.tzinfo else value
-    )
+    return naive_utc(value) if isinstance(value, datetime) else value

@@ -21,7 +21,10 @@ from martlet.warehouse.bigquery.client import REQUEST_SECONDS, Client, reason_an
 
 MAX_QUERY_CHARACTERS = 1_000_000
 # A job that ends with one of these has changed nothing, and may succeed as a new job.
-_PASSING = {"backendError", "internalError", "jobBackendError", "jobInternalError", "jobRateLimitExceeded"}
+_PASSING = {
+    *("backendError", "internalError", "rateLimitExceeded"),
+    *("jobBackendError", "jobInternalError", "jobRateLimitExceeded"),
+}
 _PASSING_TEXT = re.compile(r"concurrent update|Exceeded rate limits", re.IGNORECASE)
 
 
@@ -150,7 +153,7 @@ class Jobs:
             if not job.error_result:
                 return job
             reason, message = job.error_result.get("reason", ""), job.error_result.get("message", "")
-            passing = reason in _PASSING or reason == "rateLimitExceeded" or _PASSING_TEXT.search(message)
+            passing = reason in _PASSING or _PASSING_TEXT.search(message)
             if not passing or time.monotonic() + delay >= deadline or self._stopped.wait(delay):
                 raise self._client.failure(doing, reason, message)
             delay = min(60.0, 2 * delay)
