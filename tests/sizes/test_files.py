@@ -136,3 +136,49 @@ def test_names_in_capitals_change_nothing(project, tmp_path):
     project.sizes.build(tmp_path)
     assert project.sql("SELECT active_logical_bytes FROM sizes.table_storage").tuples == [(7,)]
     assert project.sql('SELECT "table", size_in_bytes FROM sizes.column_sizes').tuples == [("ORDERS", 8)]
+
+
+def test_two_files_never_add_up_to_one_table(project, tmp_path):
+    for folder in ("a", "b"):
+        (tmp_path / folder).mkdir()
+        with duckdb.connect(tmp_path / folder / "shop.duckdb") as db:
+            db.execute("CREATE TABLE t AS SELECT 1 AS id")
+    with pytest.raises(InputError, match=r"a/shop.duckdb and .*b/shop.duckdb would both be shop.main.t"):
+        project.sizes.build([tmp_path / "a/shop.duckdb", tmp_path / "b/shop.duckdb"])
+    project.sizes.build([tmp_path / "a/shop.duckdb", tmp_path / "b/../a/shop.duckdb"])
+    assert project.sizes.top().column("size_in_bytes") == [8]
+
+
+STORAGE = (
+    "measured_at,project_id,table_schema,table_name,deleted,active_logical_bytes,active_physical_bytes\n"
+)
+EVENING = "2026-03-01 18:00,p,d,t,false,70,7\n2026-03-01 18:00,p,d,t,true,9,100\n"
+MORNING = "2026-03-01 06:00,p,d,t,false,50,5\n2026-03-01 06:00,p,d,t,true,9,100\n"
+
+
+@pytest.mark.parametrize("texts", [[EVENING + MORNING], [MORNING, EVENING], [EVENING, MORNING]])
+def test_a_day_keeps_its_last_storage_snapshot(project, tmp_path, texts):
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number}.csv").write_text(STORAGE + text)
+        project.sizes.build(tmp_path / f"{number}.csv")
+    kept = project.sql("SELECT active_logical_bytes, active_physical_bytes FROM sizes.table_storage")
+    assert kept.tuples == [(70, 107)]
+
+
+@pytest.mark.parametrize("warehouse", ["martlet.duckdb", "bigquery://w"])
+def test_a_saved_file_does_not_replace_a_later_run(stub, tmp_path, monkeypatch, warehouse):
+    monkeypatch.chdir(tmp_path)
+    project, table = Project(warehouse=warehouse), add_blocks(stub, by=None)
+    project.sizes.measure("bigquery://p", now=datetime(2021, 5, 3, 6), output="morning.csv")
+    table.add({"height": 4})
+    project.sizes.measure("bigquery://p", now=datetime(2021, 5, 3, 18))
+    project.sizes.build("morning.csv")
+    assert {row["field"]: row["size_in_bytes"] for row in project.sizes.top()}["height"] == 32
+
+
+def test_an_hourly_table_does_not_make_its_namesake_hourly(project, tmp_path):
+    rows = ["2021-05-01,p,hourly,t,a,2021-05-01 07:00,1", "2021-05-01,p,daily,t,a,2021-05-01,1"]
+    (tmp_path / "old.csv").write_text("\n".join([OLD.splitlines()[0], *rows]))
+    project.sizes.build(tmp_path / "old.csv")
+    ids = project.sql("SELECT partition_id FROM sizes.column_sizes ORDER BY dataset")
+    assert ids.tuples == [("20210501",), ("2021050107",)]

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date, datetime
 
-from martlet.core.dates import windows_of
 from martlet.core.rows import Row
-from martlet.runner.build import Build, in_windows
+from martlet.runner.build import Build, on_days
 from martlet.sizes.mart import SIZES, STORAGE, TABLE_KEY
 from martlet.warehouse.query import Query
 from martlet.warehouse.records import staged_records
 
-_RUN = ("size_date", *TABLE_KEY, "job_partition", "partition_filter")
+# The columns that say what a run measured. A later run of the same takes its place.
+_RUNS = {
+    SIZES: ("size_date", *TABLE_KEY, "job_partition", "partition_filter"),
+    STORAGE: ("size_date", *TABLE_KEY),
+}
 # BigQuery and DuckDB spell a key of several columns differently, so keys are compared as text.
 TABLE_TEXT = "CONCAT(project_id, '\\n', dataset, '\\n', `table`)"
 _PERIOD_TEXT = f"CONCAT({TABLE_TEXT}, '\\n', CAST(job_partition AS STRING))"
@@ -21,8 +25,31 @@ _KEYS = {
 }
 
 
-def run_key(row: Row) -> tuple[object, ...]:
-    return tuple(row[name] for name in _RUN)
+def run_key(history: str, row: Row) -> tuple[object, ...]:
+    return tuple(row[name] for name in _RUNS[history])
+
+
+def last_runs(history: str, rows: Sequence[Row], rivals: Iterable[Row] = ()) -> list[Row]:
+    """The rows, less those for which they or the rivals hold a later run of the same thing."""
+    latest: dict[object, datetime] = {}
+    for row in (*rows, *rivals):
+        key = run_key(history, row)
+        latest[key] = max(row["measured_at"], latest.get(key, datetime.min))
+    return [row for row in rows if row["measured_at"] == latest[run_key(history, row)]]
+
+
+def kept_runs(build: Build, history: str, days: Collection[date]) -> Sequence[Row]:
+    """The runs that history holds for these days."""
+    if not days or not build.has_history:
+        return []
+    dated, listed = on_days("size_date", days), ", ".join(f"`{name}`" for name in _RUNS[history])
+    sql = f"SELECT DISTINCT {listed}, measured_at FROM {history} WHERE {dated.sql}"
+    rows = build.warehouse.rows(build.mart.query(sql, dated.params))
+    # BigQuery's times come with their zone, UTC.
+    return [
+        {name: v.replace(tzinfo=None) if isinstance(v, datetime) else v for name, v in row.items()}
+        for row in rows
+    ]
 
 
 def keep(build: Build, history: str, rows: Sequence[Row]) -> None:
@@ -31,7 +58,7 @@ def keep(build: Build, history: str, rows: Sequence[Row]) -> None:
         build.touch(history, days)
         return
     with staged_records(build.warehouse, build.mart.models[history].columns, rows) as fresh:
-        dated, key = in_windows("size_date", windows_of(days, 50)), _KEYS[history]
+        dated, key = on_days("size_date", days), _KEYS[history]
         where = Query(
             f"{dated.sql} AND {key} IN (SELECT {key} FROM ({fresh.sql}))",
             {**dated.params, **fresh.params},

@@ -11,7 +11,7 @@ from pathlib import Path
 from martlet.core.errors import InputError, WarehouseError
 from martlet.core.rows import Row
 from martlet.core.sources import SourceFile
-from martlet.sizes.mart import TABLE_KEY
+from martlet.sizes.mart import TABLE_KEY, table_key
 from martlet.sizes.periods import Run
 from martlet.sizes.result import Measurement
 from martlet.sizes.saved import SAVED, is_saved
@@ -27,17 +27,27 @@ def measure_files(
 ) -> list[SourceFile]:
     """Add Parquet and DuckDB files to `found`, and return the files that hold saved rows instead."""
     saved = []
+    origins: dict[tuple[str, ...], SourceFile] = {}
+
+    def add(file: SourceFile, rows: list[Row]) -> None:
+        """Two tables under one name would be added up."""
+        for name in {table_key(row) for row in rows}:
+            if (other := origins.setdefault(name, file)) is not file:
+                raise InputError(f"{other} and {file} would both be {'.'.join(name)}. Rename one.")
+        found.sizes += rows
+
+    files = list({file.path.resolve(): file for file in reversed(files)}.values())[::-1]
     with workspace.local() as duck, workspace.progress.task("Measuring files", len(files)) as advance:
         for file in files:
             if is_database(file):
-                found.sizes += _database_rows(workspace, file, run, nested)
+                add(file, _database_rows(workspace, file, run, nested))
             elif file.format == "parquet":
                 with FileReader(duck, SAVED).blaming([file]):
                     scan = parquet_scan(duck, file)
                     if is_saved([column.name for column in duck.describe(f"FROM {scan}")]):
                         saved.append(file)
                     else:
-                        found.sizes += _rows(duck, scan, _parquet_name(workspace, file), run, nested)
+                        add(file, _rows(duck, scan, _parquet_name(workspace, file), run, nested))
             else:
                 saved.append(file)
             advance(1)

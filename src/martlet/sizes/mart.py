@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec.structs import asdict
@@ -16,6 +17,7 @@ SIZE_COLUMNS = MODELS[SIZES].columns
 # The columns of bq_column_sizes, which come first.
 SEVEN = tuple(column.name for column in SIZE_COLUMNS[:7])
 TABLE_KEY = ("project_id", "dataset", "table")
+table_key = itemgetter(*TABLE_KEY)
 
 
 def sizes_mart(settings: SizesSettings, schema: str) -> Mart:

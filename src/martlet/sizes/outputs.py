@@ -13,7 +13,7 @@ from martlet.core.formats import as_csv
 from martlet.core.rows import Row, Rows
 from martlet.core.sources import Address, SourceFile
 from martlet.sizes.history import TABLE_TEXT
-from martlet.sizes.mart import SEVEN, SIZE_COLUMNS, TABLE_KEY
+from martlet.sizes.mart import SEVEN, SIZE_COLUMNS, table_key
 from martlet.sizes.periods import Run
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.query import Query, Table, TableName
@@ -50,7 +50,7 @@ def _not_sizes(place: object) -> InputError:
 
 
 def _period(row: Row) -> tuple[object, ...]:
-    return tuple(row[name] for name in ("job_partition", *TABLE_KEY))
+    return row["job_partition"], table_key(row)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from martlet.core.rows import Row, Rows
 from martlet.runner.result import BuildResult
-from martlet.sizes.mart import SIZE_COLUMNS, TABLE_KEY
+from martlet.sizes.mart import SIZE_COLUMNS, table_key
 
 
 @dataclass
@@ -27,7 +27,7 @@ class Measurement:
 
     @property
     def table_count(self) -> int:
-        return len({tuple(row[name] for name in TABLE_KEY) for row in self.sizes})
+        return len(set(map(table_key, self.sizes)))
 
     def headline(self) -> str:
         known = [row["size_in_bytes"] for row in self.sizes if row["size_in_bytes"] is not None]

@@ -14,8 +14,8 @@ from martlet.core.rows import Row
 from martlet.core.sources import SourceFile
 from martlet.core.types import STRING, Type
 from martlet.runner.build import Build
-from martlet.sizes.history import keep, run_key
-from martlet.sizes.mart import SEVEN, SIZE_COLUMNS, SIZES, STORAGE, TABLE_KEY
+from martlet.sizes.history import keep, kept_runs, last_runs, run_key
+from martlet.sizes.mart import SEVEN, SIZE_COLUMNS, SIZES, STORAGE, TABLE_KEY, table_key
 from martlet.sizes.periods import period_id
 from martlet.sizes.storage import COUNTS, by_table
 from martlet.warehouse.duck.engine import DuckDB
@@ -84,15 +84,20 @@ def load_saved(build: Build, files: Sequence[SourceFile]) -> list[str]:
         return [f"Saved files unchanged since they were read: {len(files):,}."]
     with build.workspace.local() as duck:
         read = [_read(duck, file) for file in fresh]
-    sizes = _last_runs([row for rows, _ in read for row in rows])
-    by_time = sorted((row for _, rows in read for row in rows), key=lambda row: row["measured_at"])
-    storage = {tuple(row[name] for name in ("size_date", *TABLE_KEY)): row for row in by_time}
-    keep(build, SIZES, sizes)
-    keep(build, STORAGE, list(storage.values()))
+    sizes = _keep_newer(build, SIZES, [row for rows, _ in read for row in rows])
+    storage = _keep_newer(build, STORAGE, [row for _, rows in read for row in rows])
     for file in fresh:
         build.remember(file.key, file.fingerprint)
         build.note_load(str(file), "all dates")
-    return [f"Loaded {len(sizes):,} saved column sizes and {len(storage):,} rows of table storage."]
+    return [f"Loaded {sizes:,} saved column sizes and {storage:,} rows of table storage."]
+
+
+def _keep_newer(build: Build, history: str, rows: Sequence[Row]) -> int:
+    """Keep and count each row once, unless a later run has replaced it, in a file or in history."""
+    rows = last_runs(history, rows, kept_runs(build, history, {row["size_date"] for row in rows}))
+    cells = {(run_key(history, row), row.get("field"), row.get("partition_id")): row for row in rows}
+    keep(build, history, list(cells.values()))
+    return len(cells)
 
 
 def _read(duck: DuckDB, file: SourceFile) -> tuple[list[Row], list[Row]]:
@@ -109,36 +114,27 @@ def _read(duck: DuckDB, file: SourceFile) -> tuple[list[Row], list[Row]]:
         for row in rows:
             day = row["job_partition"] if row["partition_filter"] else row["measured_at"]
             row["size_date"], row["column_name"] = day.date(), row["column_name"] or row["field"]
-        return _last_runs(rows), []
+        return last_runs(SIZES, rows), []
     saved_at = _saved_at(file)
     for row in rows:
         row["measured_at"] = row["measured_at"] or saved_at
         row["size_date"] = row["measured_at"].date()
         row["storage_billing_model"] = row["storage_billing_model"] and row["storage_billing_model"].upper()
-    return [], by_table(rows)
+    return [], by_table(last_runs(STORAGE, rows))
 
 
 def _complete(rows: Sequence[Row]) -> None:
     """bq_column_sizes does not say if it saw every partition, and adds the partition column to sizes."""
-    hourly = {r["table"] for r in rows if r["table_partition"] and r["table_partition"].hour}
+    hourly = {table_key(r) for r in rows if r["table_partition"] and r["table_partition"].hour}
     for row in rows:
         start = row["table_partition"]
         row["measured_at"] = row["job_partition"]
         row["partition_id"] = row["partition_id"] or (
-            start and period_id(start, 10 if row["table"] in hourly else 8)
+            start and period_id(start, 10 if table_key(row) in hourly else 8)
         )
         row["partition_filter"] = row["partition_filter"] or row["partition_id"]
         guess = "UNKNOWN" if row["size_in_bytes"] is None else "UPPER_BOUND" if start else "PRECISE"
         row["accuracy"] = row["accuracy"] or guess
-
-
-def _last_runs(rows: Sequence[Row]) -> list[Row]:
-    """Of runs that stand for the same thing, as in a file that was appended to, only the last."""
-    latest: dict[object, datetime] = {}
-    for row in rows:
-        latest[run_key(row)] = max(row["measured_at"], latest.get(run_key(row), datetime.min))
-    kept = (row for row in rows if row["measured_at"] == latest[run_key(row)])
-    return list({(run_key(row), row["field"], row["partition_id"]): row for row in kept}.values())
 
 
 def _saved_at(file: SourceFile) -> datetime:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from martlet.core.progress import Progress
 from martlet.core.rows import Row
 from martlet.core.sources import Address
-from martlet.sizes.mart import TABLE_KEY
+from martlet.sizes.history import run_key
+from martlet.sizes.mart import STORAGE, TABLE_KEY
 from martlet.sizes.periods import Run
 from martlet.warehouse.query import Query, TableName
 
@@ -36,7 +37,7 @@ def by_table(versions: Sequence[Row]) -> list[Row]:
     """One row a table. Deleted versions add their physical bytes, which are billed, but no logical ones."""
     groups: dict[tuple[object, ...], list[Row]] = {}
     for row in versions:
-        groups.setdefault(tuple(row[name] for name in ("size_date", *TABLE_KEY)), []).append(row)
+        groups.setdefault(run_key(STORAGE, row), []).append(row)
     rows = []
     for group in groups.values():
         live = [row for row in group if not row["deleted"]][-1:]
