@@ -130,6 +130,20 @@ def test_a_ref_is_found_in_the_warehouse_unless_that_is_ambiguous(cli, tmp_path)
     assert "could be dev.orders or shop.orders" in cli(*QUERY, "revenue").err
 
 
+def test_printed_sql_says_which_tables_are_files(cli, tmp_path):
+    write_shop(tmp_path)
+    printed = cli(*QUERY, "revenue", "--print-sql").out
+    assert printed.startswith("-- ref('orders') is a file. Load it as a table of that name")
+    store(tmp_path, "main.orders")
+    assert cli("sql", printed, "--format", "json").rows == [{"revenue": 76}]
+
+
+def test_a_file_stands_for_its_table_in_any_case(cli, tmp_path):
+    store(write_shop(tmp_path), "main.orders")
+    (tmp_path / "new.csv").write_text("amount\n3\n")
+    assert cli(*QUERY, "revenue", "--table", "Orders=new.csv").rows == [{"revenue": 3}]
+
+
 def test_validate_reports_each_metric_against_the_tables(cli, tmp_path):
     off = base("off", config={"enabled": False})
     faulty = [base("a", dimensions=["city"]), base("b", timestamp="day"), base("c", window={"count": 1})]

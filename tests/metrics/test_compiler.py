@@ -180,6 +180,12 @@ def test_snapshots_are_not_added_up(layer):
     assert layer.rows([size], calculate("bytes")) == [(97,)]
 
 
+def test_a_filter_does_not_bring_back_an_older_snapshot(layer):
+    last = base(latest_by=[])
+    assert layer.rows([last], calculate("revenue", dimensions="country")) == [("FR", 1)]
+    assert layer.rows([last], calculate("revenue", filters=[Filter("country", "=", "JP")])) == [(0,)]
+
+
 def test_structured_filters_stay_values(layer):
     def total(*given):
         return layer.rows([base()], calculate("revenue", filters=[Filter(*given)]))

@@ -16,6 +16,7 @@ RECORDS = [
     {"ordered_on": "2024-01-31", "country": "NA", "amount": 1234.5},
     {"ordered_on": "2024-02-13", "country": "007", "amount": 2.25},
 ]
+QUOTED = "\n".join(json.dumps({k: str(v) for k, v in record.items()}) for record in RECORDS)
 
 
 def monthly(folder, content, name="orders.dat"):
@@ -28,6 +29,16 @@ def monthly(folder, content, name="orders.dat"):
     ]
 
 
+def total(folder, content, **definition):
+    (folder / "orders.csv").write_text(content, newline="")
+    layer = Project(folder).metrics.using(tables={"orders": folder / "orders.csv"})
+    return layer.develop({"metrics": [base(**definition)]}, "revenue")["revenue"][0].as_py()
+
+
+def where(field, operator, value):
+    return [{"field": field, "operator": operator, "value": value}]
+
+
 @pytest.mark.parametrize(
     "content",
     [
@@ -36,10 +47,12 @@ def monthly(folder, content, name="orders.dat"):
         "31.01.2024;NA;1.234,5\r\n;;\r\n13.02.2024;007;2,25\r\n",
         'amount,ordered_on,country\n"1,234.50",1/31/2024 11:59 PM,NA\n2.25,13 Feb 2024, 007 \n',
         "ordered_on\tcountry\tamount\n20240131\tNA\t1 234.5\n20240213\t007\t225e-2\n",
+        'ordered_on,  country,  amount\n2024-01-31,  "NA",  1234.5\n2024-02-13,  "007",  2.25\n',
+        "Orders\n\nordered_on,country,amount\n2024-01-31,NA,1234.5\n,\n2024-02-13,007,2.25\n",
         json.dumps(RECORDS, indent=1),
         json.dumps([RECORDS[0] | {"ordered_on": 1706745599}, RECORDS[1] | {"ordered_on": 1707782400}]),
         json.dumps([RECORDS[0] | {"ordered_on": 20240131}, RECORDS[1] | {"ordered_on": 20240213}]),
-        gzip.compress("\n".join(json.dumps({k: str(v) for k, v in r.items()}) for r in RECORDS).encode()),
+        gzip.compress(QUOTED.encode(), mtime=0),
     ],
 )  # fmt: skip
 def test_each_spelling_gives_the_same_rows(tmp_path, content):
@@ -94,6 +107,10 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
         ('{"ordered_on": "01-02-24", "country": "FR", "amount": 1}', "day and month could be swapped"),
         (b"PAR1 and no more", "Mend the file"),
         ("ordered_on,country,amount\n2024-01-01,FR,1\n2024-01-02,FR,2\n,Total,3\n", "looks like a total"),
+        (
+            gzip.compress(b"ordered_on,country,amount\n2024-01-01,FR,1\n2024-01-02,FR,2\n,,3", mtime=0),
+            "a total",
+        ),
         ("", "is empty"),
     ],
 )
@@ -102,3 +119,141 @@ def test_an_unclear_file_is_refused_by_name(tmp_path, content, message):
         monthly(tmp_path, content)
     assert message in str(refusal.value)
     assert "orders.dat" in str(refusal.value)
+
+
+SALES = (
+    "id,ordered_on,country,amount,rate\n1,2024-01-01,FR,10.5,2\n2,2024-01-02,,20,4\n3,2024-01-03,JP,1000,9\n"
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SALES + ",,,1030.5,15\n",
+        SALES + ',,,"1,031",5\n',
+        SALES + "Summe,,,1030.50,\n" + ",,,,\n" * 50_000,
+        SALES + "Total (3 orders),,,$1030.50,\nPrices are net.,,,,\n",
+        SALES.replace(",", ";").replace(".", ",") + ";;;1.030,5;\r\n",
+        SALES.replace("rate\n", "rate\n,,,1030.5,15\n"),
+        "country,amount\nFR,1\nJP,2\n,3\n",
+        "country,amount\nFR,123456789012\nJP,100000000000\n,2.23457E+11\n",
+        "country,amount\nFR,1\nJP,2\nGrand Total:,2.5\n",
+        "country,amount\nGrand total,3\nFR,1\nJP,2\n",
+    ],
+    ids=range(10),
+)
+def test_a_total_row_is_never_counted(tmp_path, content):
+    for definition in ({}, {"method": "count", "expression": "*"}):
+        with pytest.raises(InputError, match=r"orders.csv: the row .* looks like a total"):
+            total(tmp_path, content, **definition)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (SALES + "4,,,7,1\n", 1037.5),
+        (SALES + "4,2024-01-04,,1030.5,15\n", 2061),
+        ("id,country,amount\n1,FR,10\n2,JP,7\n3,,5\n", 22),
+        ("country,amount\nFR,1\nJP,2\nDE,3\n", 6),
+        ("country,amount\nFR,1\n,3\nJP,2\n", 6),
+        ("id,note,amount\n1,,1\n2,,2\n3,,3\n", 6),
+        ("country,amount\nTotal,5\nFR,1\nJP,2\n", 8),
+        ("country,amount\nFR,0\nJP,0\n,0\n", 0),
+    ],
+)
+def test_a_row_with_gaps_is_still_data(tmp_path, content, expected):
+    assert total(tmp_path, content) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "timestamp"),
+    [
+        (",ordered_on,amount\n0,2024-01-01,5\n1,2024-01-02,7\n", None),
+        ("ordered_on,amount,\n2024-01-01,5,\n2024-01-02,7,check\n", None),
+        ("Orders,,\nid,ordered_on,amount\n1,2024-01-01,5\n2,2024-01-02,7\n", None),
+        ("Exported,today\nordered_on,amount\n2024-01-01,5\n2024-01-02,7\n", "ordered_on"),
+        ("\ufeffid,amount\n1,5\n\ufeffid,amount\n2,7\n", None),
+    ],
+)
+def test_counting_rows_needs_no_column_but_finds_the_header(tmp_path, content, timestamp):
+    assert total(tmp_path, content, method="count", expression="*", timestamp=timestamp) == 2
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        ("2024-01-31", "2024-02-03"),
+        ("31.01.2024", "03.02.2024"),
+        ("31/01/2024", "03/02/2024"),
+        ("1/31/2024", "2/3/2024"),
+        ("2024/1/31", "2024/2/3"),
+        ("31 Jan 2024", '"Feb 3, 2024"'),
+    ],
+)
+def test_a_date_is_a_date_outside_the_timestamp_too(tmp_path, days):
+    content = "ordered_on,shipped_on,amount\n{0},{1},1\n{1},{0},2\n".format(*days)
+    assert total(tmp_path, content, filters=where("shipped_on", ">", "'2024-02-01'")) == 1
+    assert total(tmp_path, content, filters=where("shipped_on", "<", "ordered_on")) == 2
+    last = {"method": "max", "expression": "shipped_on", "config": {"treat_null_values_as_zero": False}}
+    assert total(tmp_path, content, **last) == date(2024, 2, 3)
+
+
+def test_an_offset_is_applied_inside_an_expression(tmp_path):
+    content = "paid_at,amount\n2024-01-31T23:30:00-05:00,1\n2024-01-31T23:30:00Z,2\n"
+    assert total(tmp_path, content, filters=where("CAST(paid_at AS DATE)", "=", "'2024-02-01'")) == 1
+
+
+@pytest.mark.parametrize("day", ["01/02/2024", "01.02.24", "soon"])
+def test_what_is_compared_with_a_date_must_be_one(tmp_path, day):
+    with pytest.raises(InputError, match=f'column "shipped_on": cannot read "{day}"'):
+        total(tmp_path, f"shipped_on,amount\n{day},1\n", filters=where("shipped_on", ">", "'2024-01-15'"))
+
+
+def test_a_definition_may_read_an_unclear_date_itself(tmp_path):
+    february = where("month(strptime(shipped_on, '%d/%m/%Y'))", "=", 2)
+    assert total(tmp_path, "shipped_on,amount\n01/02/2024,1\n02/01/2024,2\n", filters=february) == 1
+
+
+def test_a_filter_tells_labels_apart_that_look_like_one_number(tmp_path):
+    assert total(tmp_path, "version,amount\n1.1,1\n1.10,2\n", filters=where("version", "=", "'1.10'")) == 2
+    assert total(tmp_path, "price;amount\n1,5;1\n2,5;2\n", filters=where("price", "=", "'2.5'")) == 2
+
+
+def test_unclear_numbers_are_never_ranked_as_text(tmp_path):
+    with pytest.raises(InputError, match='"1,200" may have decimals or thousands'):
+        total(
+            tmp_path, 'id,amount\n1,9\n2,"1,200"\n', method="max", config={"treat_null_values_as_zero": False}
+        )
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (json.dumps(RECORDS), r"a is CSV, but .*b is JSON\. .* one format"),
+        ("", "b: is empty"),
+        ("ordered_on;country;amount\n2024-01-01;FR;2,5\n", "may have decimals or thousands"),
+    ],
+)
+def test_files_that_do_not_go_together_are_named(tmp_path, other, message):
+    (tmp_path / "a").write_text("ordered_on,country,amount\n2024-01-01,FR,1.234\n")
+    (tmp_path / "b").write_text(other)
+    with pytest.raises(InputError, match=message):
+        monthly(tmp_path, None, "?")
+
+
+@pytest.mark.parametrize("other", [{"id": 1, "name": "Ada"}, {"Ordered On": "2024-01-01", "amount": 1.0}])
+def test_a_parquet_file_of_another_table_is_named(tmp_path, other):
+    for name, record in (("a", RECORDS[0]), ("b", other)):
+        parquet.write_table(pa.Table.from_pylist([record]), tmp_path / f"{name}.parquet")
+    with pytest.raises(InputError, match=r'b.parquet: has no column "(amount|ordered_on)"'):
+        monthly(tmp_path, None, "*.parquet")
+
+
+def test_an_older_parquet_file_may_lack_a_dimension(tmp_path):
+    for name, record in (("a", RECORDS[0]), ("b", {"ordered_on": "2024-02-13", "amount": 2.25})):
+        parquet.write_table(pa.Table.from_pylist([record]), tmp_path / f"{name}.parquet")
+    assert monthly(tmp_path, None, "*.parquet") == [(date(2024, 2, 1), None, 2.25), EXPECTED[1]]
+
+
+def test_a_file_without_rows_gives_zero(tmp_path):
+    assert total(tmp_path, "status,amount\n", method="max", filters=where("status", "=", "'paid'")) == 0

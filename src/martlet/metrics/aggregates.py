@@ -69,10 +69,12 @@ class Scan:
 
     def write(self) -> str:
         rows = self._placed(self._rows())
-        if self._first.window:
-            return self._windowed(rows, self._first.window)
         if self._first.latest_by is not None:
             rows = self._last_snapshots(rows)
+        # Only now, or a filter would bring back a snapshot that a later one has replaced.
+        rows = self._kept(rows)
+        if self._first.window:
+            return self._windowed(rows, self._first.window)
         return self._totals(rows, [self._aggregate(metric) for metric in self.metrics])
 
     def _read(self, text: str) -> Node:
@@ -100,6 +102,7 @@ class Scan:
         time = self._read(first.timestamp) if first.timestamp and timed else None
         source = statement.source(first.model, [*listed.values(), *where, *([time] if time else [])])
         usage = statement.usage[first.model]
+        usage.landmarks.update([first.timestamp] if first.timestamp else [])
         methods = {self._values[metric.name]: metric.method for metric in self.metrics}
         for name, value in listed.items():
             if isinstance(value, exp.Column) and methods.get(name) in ("sum", "average", "median"):
@@ -146,7 +149,9 @@ class Scan:
             listed[placing] = self._calendar.if_covered(rows, listed[placing])
         carried = [*self._latest, *self._values.values()]
         placed = [*(t.named(node, name) for name, node in listed.items()), *t.columns(carried, rows)]
-        rows = self._statement.add("placed", t.select(placed, rows, joins=joins))
+        return self._statement.add("placed", t.select(placed, rows, joins=joins))
+
+    def _kept(self, rows: str) -> str:
         where = [self._read(text) for text in self._first.dimension_filters]
         where += [condition(column(name), given) for name, given in self._plan.input_filters]
         return self._statement.add("kept", t.select([exp.Star()], rows, where=where)) if where else rows

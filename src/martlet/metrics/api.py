@@ -109,12 +109,18 @@ class Metrics:
         target = dialect or self.workspace.dialect.name
 
         def render(ref: Ref) -> str:
-            if target == "duckdb" and isinstance(place, Path) and place.exists() and not self._is_file(ref):
+            if target == "duckdb" and isinstance(place, Path) and place.exists() and not self._file(ref):
                 with self.workspace.open() as warehouse, suppress(InputError):
                     return tables.text(tables.find(ref, warehouse), target)
             return tables.text(tables.guess(ref), target)
 
-        return compile_plan(self._plan(request, self.catalog()), target, render).sql
+        compiled = compile_plan(self._plan(request, self.catalog()), target, render)
+        notices = (
+            f"-- {ref} is a file. Load it as a table of that name to run this.\n"
+            for ref in compiled.refs
+            if self._file(ref)
+        )
+        return "".join(notices) + compiled.sql
 
     @contextmanager
     def prepared(
@@ -127,7 +133,7 @@ class Metrics:
     ) -> Iterator[tuple[Warehouse, Compiled]]:
         """An open warehouse and SQL that is ready for it. Errors in the block come to name the metrics."""
         plan = self._plan(request, catalog or self.catalog())
-        files = {ref: f"martlet_file_{n}" for n, ref in enumerate(plan.refs) if self._is_file(ref)}
+        files = {ref: f"martlet_file_{n}" for n, ref in enumerate(plan.refs) if self._file(ref)}
         only_files = len(files) == len(plan.refs)
         if files and not only_files and isinstance(self.workspace.warehouse, Address):
             stored = next(ref for ref in plan.refs if ref not in files)
@@ -154,19 +160,19 @@ class Metrics:
     def _plan(self, request: Request, catalog: Catalog) -> Plan:
         return Plan(request, catalog, self.settings, self.extensions)
 
-    def _is_file(self, ref: Ref) -> bool:
-        return ref.kind != "mart" and ref.name in self.settings.tables
+    def _file(self, ref: Ref) -> list[str]:
+        """The path that stands for the table, if one does. Of two spellings, the one given last counts."""
+        paths = [path for name, path in self.settings.tables.items() if name.lower() == ref.name.lower()]
+        return [] if ref.kind == "mart" else paths[-1:]
 
     def _load(self, warehouse: Warehouse, ref: Ref, view: str, compiled: Compiled) -> None:
-        from martlet.warehouse.duck.user_tables import Wanted, user_table
+        from martlet.warehouse.duck.user_tables import user_table
 
-        given = self.workspace.locate([self.settings.tables[ref.name]])
-        files, addresses = find_sources(given, self.workspace.progress)
+        files, addresses = find_sources(self.workspace.locate(self._file(ref)), self.workspace.progress)
         if addresses:
             raise InputError(f"{addresses[0]} is not a file. Set --warehouse and write ref('dataset.table').")
-        usage = compiled.refs[ref]
         with self.workspace.local(warehouse) as duck:
-            user_table(duck, view, files, Wanted(**vars(usage)))
+            user_table(duck, view, files, compiled.refs[ref])
 
     def list(self) -> Rows:
         """Every metric. `problem` says why one cannot be queried."""

@@ -21,8 +21,9 @@ from martlet.metrics.plan import Plan, Step
 from martlet.metrics.request import Request, Verbatim
 from martlet.metrics.settings import MetricsSettings
 from martlet.metrics.spine import SHOWN, aligned, gap_free
-from martlet.metrics.statement import BUCKET, Check, Statement, Usage
+from martlet.metrics.statement import BUCKET, Check, Statement
 from martlet.metrics.trees import PREFIX, Node, column, sql
+from martlet.warehouse.usage import Usage
 
 _UNFILLED = f"{PREFIX}unfilled"
 _COUNTS = ("count", "count_distinct")

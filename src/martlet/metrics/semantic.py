@@ -103,7 +103,7 @@ class _Reader:
         else:
             used = params
             measure = {"name": name, **params["metric_aggregation_params"], "expr": params.get("expr")}
-            model = next(m for m in self._models if m["name"] == measure["semantic_model"])
+            model = {m["name"]: m for m in self._models}[measure["semantic_model"]]
         if measure["agg"] not in _METHODS:
             raise _Unsupported(f"it aggregates by {measure['agg']}")
         if measure.get("non_additive_dimension"):
@@ -111,7 +111,7 @@ class _Reader:
         if used.get("fill_nulls_with") not in (None, 0):
             raise _Unsupported("it fills NULLs with a value other than 0")
         time_name = measure.get("agg_time_dimension") or model["defaults"]["agg_time_dimension"]
-        time = next(d for d in model["dimensions"] if d["name"] == time_name)
+        time = {d["name"]: d for d in model["dimensions"]}[time_name]
         finest = time["type_params"]["time_granularity"]
         dimensions = self._dimensions(model)
         for template in filters:
@@ -180,7 +180,6 @@ def _call(metric: Metric) -> str:
 
 def _with_calls(expression: str, parents: Mapping[str, Metric]) -> str:
     """The expression in dbt_metrics' spelling. Only tokens are read, since its dialect is not known yet."""
-
     try:
         tokens = tokenize(expression)
     except TokenError:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
@@ -15,9 +15,13 @@ from martlet.metrics.engines import Engine
 from martlet.metrics.plan import Plan
 from martlet.metrics.request import Verbatim
 from martlet.metrics.trees import PREFIX, Node, sql
+from martlet.warehouse.usage import Usage
 
 DAY, BUCKET = f"{PREFIX}day", f"{PREFIX}bucket"
 MODEL = "base_model"
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# Functions that pass a value on without looking into it.
+_CHOICES = (exp.Cast, exp.Coalesce, exp.Least, exp.Greatest, exp.If, exp.Case)
 
 
 class Check(NamedTuple):
@@ -25,16 +29,6 @@ class Check(NamedTuple):
 
     sql: str
     problem: str
-
-
-@dataclass
-class Usage:
-    """The columns that are read from a table, for a caller that must give a text file its types."""
-
-    columns: set[str] = field(default_factory=set)
-    times: set[str] = field(default_factory=set)
-    numbers: set[str] = field(default_factory=set)
-    labels: set[str] = field(default_factory=set)
 
 
 class Statement:
@@ -70,8 +64,8 @@ class Statement:
                 column.set("table", t.name(MODEL))
                 parts.pop(0)
             usage.columns.add(parts[0])
-            if len(parts) == 1 and isinstance(column.parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Neg):
-                usage.numbers.add(parts[0])
+            if len(parts) == 1:
+                _note_use(usage, parts[0], column.parent)
         return exp.Table(this=exp.Var(this=self._render_ref(ref)), alias=exp.TableAlias(this=t.name(MODEL)))
 
     def lookup(self, label: str, ref: Ref, keys: Mapping[str, Node], values: Mapping[str, Node]) -> str:
@@ -100,6 +94,21 @@ class Statement:
 
     def check(self, query: exp.Select, problem: str) -> None:
         self.checks.append(Check(self.engine.text(query.limit(1)), problem))
+
+
+def _note_use(usage: Usage, name: str, parent: Node | None) -> None:
+    """What the expression around a column says about its type."""
+    strings = [node.name for node in parent.find_all(exp.Literal) if node.is_string] if parent else []
+    if isinstance(parent, exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Neg):
+        usage.numbers.add(name)
+    elif isinstance(parent, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.Between):
+        usage.times.update([name] if any(map(_ISO_DAY.match, strings)) else [])
+    elif isinstance(parent, exp.EQ | exp.NEQ | exp.In):
+        usage.labels.update([name] if strings else [])
+    elif isinstance(parent, exp.Func | exp.Like | exp.ILike | exp.Bracket) and not isinstance(
+        parent, _CHOICES
+    ):
+        usage.texts.add(name)
 
 
 def _day(value: date | Verbatim | None) -> Node | None:

@@ -2,7 +2,7 @@ metrics:
   - &sizes
     name: size_bytes
     label: Size (bytes)
-    description: Logical bytes of measured tables, each as of its last measurement in the period.
+    description: Known logical bytes of measured tables, each as of its last measurement in the period.
     model: ref('daily_column_sizes')
     calculation_method: sum
     expression: size_in_bytes
@@ -16,5 +16,5 @@ metrics:
   - <<: *sizes
     name: size_gib
     label: Size (GiB)
-    description: Logical GiB of measured tables, each as of its last measurement in the period.
+    description: Known logical GiB of measured tables, each as of its last measurement in the period.
     expression: size_in_bytes / 1073741824

@@ -6,7 +6,7 @@ import csv
 import glob
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,11 @@ from martlet.warehouse.duck.json_files import compression_of
 MAX_LINE_BYTES = 16 * 2**20
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
-_SPACES_LINE = re.compile(rb"\n[ \t]+(?:\r?\n|\Z)")
+_LAST_ROWS = 10
+_COPY_NOTICE = (
+    "/* Printed SQL cannot run: this reads a temporary copy of a CSV file with mixed line ends, "
+    "stray spaces, short empty rows or a quoted title. Save the file without those. */ "
+)
 
 
 @dataclass(frozen=True)
@@ -35,46 +39,81 @@ def find_header(file: SourceFile, is_header: Callable[[Sequence[str]], bool]) ->
     """The first line that `is_header` accepts, split by whichever separator gives it the most names."""
     if b"\0" in file.head:
         raise InputError(f"{file}: not UTF-8 text, gzip, Parquet or Avro. Unpack it, or save it as UTF-8.")
-    lines = io.StringIO(file.head.decode("utf-8-sig", "replace"), newline="").readlines()
-    for above, line in enumerate(lines[:_MOST_TITLE_LINES]):
-        splits = [(next(csv.reader([line], delimiter=s, skipinitialspace=True), []), s) for s in _SEPARATORS]
+    for above, line in enumerate(_lines(file.head)[:_MOST_TITLE_LINES]):
+        splits = [(_cells(line, separator), separator) for separator in _SEPARATORS]
         names, separator = max(splits, key=lambda split: len(split[0]))
         if is_header(names):
             return Header(tuple(name.strip() for name in names), separator, above)
     return None
 
 
+def _lines(content: bytes) -> list[str]:
+    return io.StringIO(content.decode("utf-8-sig", "replace"), newline="").readlines()
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def edge_rows(file: SourceFile, header: Header) -> tuple[list[list[str]], list[list[str]]]:
+    """The cells of the first line below the header, and of the last few. Empty lines do not count."""
+    tail = b""
+    for block in _blocks(file):
+        tail = block.rstrip(b" \t\r\n" + header.separator.encode())[-len(file.head) :] or tail
+
+    def filled(lines: list[str]) -> list[list[str]]:
+        rows = ([cell.strip() for cell in _cells(line, header.separator)] for line in lines)
+        return [(row + [""] * len(header.names))[: len(header.names)] for row in rows if any(row)]
+
+    return filled(_lines(file.head)[header.lines_above + 1 :])[:1], filled(_lines(tail))[-_LAST_ROWS:]
+
+
 def scan_text(duck: DuckDB, file: SourceFile, header: Header) -> str:
     """A FROM item with a VARCHAR column `c0`, `c1`... for each name, less empty rows and repeated headers."""
     string = duck.dialect.string
-    path, compression = file.key, compression_of(file)
-    if header.lines_above or not _has_even_lines(file):
-        path, compression = str(_tidy_copy(file, header, duck.scratch_folder)), "uncompressed"
+    path, compression, skip, notice = file.key, compression_of(file), header.lines_above, ""
+    if not is_tidy(file, header):
+        copy = _tidy_copy(file, header, duck.scratch_folder)
+        path, compression, skip, notice = str(copy), "uncompressed", 0, _COPY_NOTICE
     names = [f"c{n}" for n in range(len(header.names))]
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
     scan = (
-        f"read_csv({string(glob.escape(path))}, auto_detect = false, header = true, "
+        f"{notice}read_csv({string(glob.escape(path))}, auto_detect = false, skip = {skip}, header = true, "
         f"delim = {string(header.separator)}, quote = '\"', escape = '\"', columns = {{{columns}}}, "
         f"compression = '{compression}', max_line_size = {MAX_LINE_BYTES}, hive_partitioning = false)"
     )
     cells = ", ".join(f"nullif(trim({name}), '') AS {name}" for name in names)
     titles = zip(names, header.names, strict=True)
+    # Files that were joined end to end repeat the byte-order mark too.
     is_header = " AND ".join(
-        f"{name} IS NOT DISTINCT FROM {string(title)}" for name, title in titles if title
+        f"COALESCE({name} IN ({string(title)}, chr(65279) || {string(title)}), false)"
+        for name, title in titles
+        if title
     )
     is_filled = f"COALESCE({', '.join(names)}) IS NOT NULL"
     return f"(FROM (SELECT {cells} FROM {scan}) WHERE {is_filled} AND NOT ({is_header}))"
 
 
-def _has_even_lines(file: SourceFile) -> bool:
-    """Whether all lines end alike, and none is only spaces."""
-    returns = feeds = pairs = 0
+def _blocks(file: SourceFile) -> Iterator[bytes]:
+    """The content, cut between lines."""
     with file.open() as content:
         while block := content.read(2**22) + content.readline(MAX_LINE_BYTES):
-            if _SPACES_LINE.search(b"\n" + block):
-                return False
-            returns, feeds = returns + block.count(b"\r"), feeds + block.count(b"\n")
-            pairs += block.count(b"\r\n") if returns else 0
+            yield block
+
+
+def is_tidy(file: SourceFile, header: Header) -> bool:
+    """Whether DuckDB can read the file itself, rather than a copy."""
+    if any('"' in line for line in _lines(file.head)[: header.lines_above]):
+        return False
+    separator, too_few = re.escape(header.separator.encode()), max(1, len(header.names) - 2)
+    short_empty_row = re.compile(rb"\n(?:[ \t]+|%b{1,%d})(?:\r?\n|\Z)" % (separator, too_few))
+    padded_quote = re.compile(separator + b'  +"')
+    returns = feeds = pairs = 0
+    for block in _blocks(file):
+        if short_empty_row.search(b"\n" + block) or (b'  "' in block and padded_quote.search(block)):
+            return False
+        returns, feeds = returns + block.count(b"\r"), feeds + block.count(b"\n")
+        pairs += block.count(b"\r\n") if returns else 0
     return not returns or returns == feeds == pairs
 
 

@@ -3,108 +3,86 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from martlet.core.errors import InputError, WarehouseError, did_you_mean
 from martlet.core.sources import SourceFile
-from martlet.core.types import STRING, Type
-from martlet.warehouse.duck.casts import NOTHING, from_text
-from martlet.warehouse.duck.csv_files import find_header, scan_text
+from martlet.core.types import STRING
+from martlet.warehouse.duck.csv_files import Header, find_header, scan_text
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.json_files import check_array_is_closed, json_options
-from martlet.warehouse.query import TableName
+from martlet.warehouse.duck.text_columns import TextColumn
+from martlet.warehouse.duck.total_rows import refuse_total_rows
 from martlet.warehouse.shapes import fold
+from martlet.warehouse.usage import Usage
 
-_SPACES = r"[ '\x{a0}\x{202f}\x{2019}]"
-_NUMBER = (
-    r"[+-]?((0|[1-9]\d*|[1-9]\d{{0,2}}(({group}|{spaces})\d{{3}})+)({mark}\d+)?|{mark}\d+)([eE][+-]?\d+)?"
-)
-# The kinds of text that every value of a column may be, as patterns.
-_KINDS = {
-    "integer": r"[+-]?(0|[1-9]\d{0,17})",
-    "digits": r"\d+",
-    "point": _NUMBER.format(group=",", mark=r"\.", spaces=_SPACES),
-    "comma": _NUMBER.format(group=r"\.", mark=",", spaces=_SPACES),
-    "without_comma": "[^,]*",
-    "without_point": "[^.]*",
-    "day_first": r"\d\d?[/-](0?\d|1[0-2])[/-]\d{4}.*",
-    "month_first": r"(0?\d|1[0-2])[/-]\d\d?[/-]\d{4}.*",
-    "boolean": "(?i)true|false",
-    "date": r"\d{4}-\d\d-\d\d",
-    "time": r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?)?",
-}
+_FORMATS = {"parquet": "Parquet", "text": "CSV", "json": "JSON", "json_array": "JSON"}
 
 
-_TOTAL_ROW = r"(?i)(grand )?(totals?|sum):?(\|[-+\d.,' ]*)+"
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """The columns that will be read, and those of them that must be times or numbers, or that group rows."""
-
-    columns: Collection[str]
-    times: Collection[str] = ()
-    numbers: Collection[str] = ()
-    labels: Collection[str] = ()
-
-
-def user_table(duck: DuckDB, name: str, files: Sequence[SourceFile], wanted: Wanted) -> TableName:
-    """A temporary view of the wanted columns, found whatever their case and separators."""
+def user_table(duck: DuckDB, name: str, files: Sequence[SourceFile], usage: Usage) -> None:
+    """Make a temporary view of the columns that are used, found whatever their case and separators."""
     where = str(files[0]) if len(files) == 1 else f"{files[0]} or a file read with it"
     try:
-        return _Reader(duck, files, wanted, where).view(name)
+        _Reader(duck, files, usage, where).view(name)
     except (InputError, WarehouseError) as error:
+        if isinstance(error, WarehouseError) and error.__cause__ is None:
+            raise  # Out of memory, or stopped: no fault of the file.
         message = str(error).partition(" failed. ")[2] or str(error)
         if message.startswith((where, *map(str, files))):
             raise InputError(message) from None
         raise InputError(f"{where}: {message[:500]} Mend the file or export it again.") from None
 
 
+def _format_of(files: Sequence[SourceFile]) -> str:
+    """Two formats in a folder are more likely the same rows twice than parts of one table."""
+    for file in files:
+        if file.format not in _FORMATS:
+            raise InputError(f"{file}: is {file.format}. Give Parquet, CSV or JSON.")
+        if (first := _FORMATS[files[0].format]) != _FORMATS[file.format]:
+            raise InputError(
+                f"{files[0]} is {first}, but {file} is {_FORMATS[file.format]}. "
+                "Give files of one format, with a glob such as 'folder/*.csv'."
+            )
+    return first
+
+
+def _header_of(file: SourceFile, usage: Usage) -> Header:
+    """The line that names the columns in use, or else the first that has more in it than a title."""
+    known = set(map(fold, usage.columns or usage.landmarks))
+    header = (
+        (known and find_header(file, lambda names: known <= set(map(fold, names))))
+        # pandas leaves the first column unnamed.
+        or find_header(file, lambda names: sum(bool(name.strip()) for name in ("first", *names[1:])) > 1)
+        or find_header(file, any)
+    )
+    if not header:
+        raise InputError(f"{file}: has no header. Name the columns in its first line.")
+    return header
+
+
 class _Reader:
-    def __init__(self, duck: DuckDB, files: Sequence[SourceFile], wanted: Wanted, where: str) -> None:
-        self._duck, self._files, self._wanted, self._where = duck, files, wanted, where
+    def __init__(self, duck: DuckDB, files: Sequence[SourceFile], usage: Usage, where: str) -> None:
+        self._duck, self._files, self._usage, self._where = duck, files, usage, where
         self._string, self._name = duck.dialect.string, duck.dialect.identifier
-        self._columns = sorted({name.lower(): name for name in wanted.columns}.values())
-        self._times, self._numbers, self._labels = (
-            {name.lower() for name in names} for names in (wanted.times, wanted.numbers, wanted.labels)
-        )
+        self._columns = sorted({name.lower(): name for name in usage.columns}.values())
+        self._times, self._numbers = ({*map(str.lower, names)} for names in (usage.times, usage.numbers))
         self._separators: set[str] = set()
 
-    def view(self, name: str) -> TableName:
-        formats = {file.format.removesuffix("_array") for file in self._files}
-        if len(formats) > 1 or not formats & {"parquet", "json", "text"}:
-            raise InputError(f"{self._where}: is {' and '.join(sorted(formats))}. Give Parquet, CSV or JSON.")
-        if formats == {"parquet"}:
-            paths = ", ".join(self._path(file) for file in self._files)
-            source = f"({self._picked(self._where, f'read_parquet([{paths}], union_by_name = true)')})"
+    def view(self, name: str) -> None:
+        if (kind := _format_of(self._files)) == "Parquet":
+            source = f"({self._parquet()})"
         else:
-            read = self._csv if formats == {"text"} else self._json
             source = self._name(f"{name}_text")
-            scans = " UNION ALL ".join(map(read, self._files))
+            scans = " UNION ALL ".join(map(self._csv if kind == "CSV" else self._json, self._files))
             self._duck.run([f"CREATE OR REPLACE TEMPORARY TABLE {source} AS {scans}"], "reading")
-            if formats == {"text"}:
-                self._refuse_total_rows(source)
-        typed = []
+        values = {}
         for column in self._duck.describe(f"FROM {source}"):
-            value = quoted = self._name(column.name)
-            if self._is_untyped(column.name, column.type):
-                value = self._typed(source, column.name)
-            elif column.type == STRING and formats == {"json"} and self._all_fit(source, quoted, "date"):
-                value = f"CAST({quoted} AS DATE)"
-            typed.append(f"{value} AS {quoted}")
-        create = (
-            f"CREATE OR REPLACE TEMPORARY VIEW {self._name(name)} AS SELECT {', '.join(typed)} FROM {source}"
-        )
-        self._duck.run([create], "reading")
-        return TableName(None, name)
-
-    def _is_untyped(self, name: str, kind: Type) -> bool:
-        return kind == STRING and bool(self._separators or name.lower() in self._times | self._numbers)
-
-    def _all_fit(self, source: str, column: str, kind: str) -> bool:
-        fits = f"regexp_full_match({column}, {self._string(_KINDS[kind])})"
-        return not self._duck.native_rows(f"SELECT 1 FROM {source} WHERE NOT {fits} LIMIT 1")
+            values[column.name] = self._name(column.name)
+            if column.type == STRING:
+                text = TextColumn(self._duck, source, column.name, self._usage, self._separators, self._where)
+                values[column.name] = text.typed_in_json() if kind == "JSON" else text.typed()
+        typed = self._select(values, source)
+        self._duck.run([f"CREATE OR REPLACE TEMPORARY VIEW {self._name(name)} AS {typed}"], "reading")
 
     def _path(self, file: SourceFile) -> str:
         return self._string(glob.escape(file.key))
@@ -140,6 +118,27 @@ class _Reader:
             values[name] = value
         return self._select(values, scan)
 
+    def _parquet(self) -> str:
+        paths = f"[{', '.join(map(self._path, self._files))}]"
+        if self._files[1:]:
+            self._check_one_table(paths)
+        return self._picked(self._where, f"read_parquet({paths}, union_by_name = true)")
+
+    def _check_one_table(self, paths: str) -> None:
+        """A file may be older than a column. One that has none, or respells one, would give only NULLs."""
+        listed = f"SELECT file_name, list(lower(name)) FROM parquet_schema({paths}) GROUP BY ALL"
+        by_file = {key: set(names) for key, names in self._duck.native_rows(listed).tuples}
+        everywhere, known = set[str]().union(*by_file.values()), self._usage.columns | self._usage.landmarks
+        used = everywhere & {*map(str.lower, known)}
+        for file in self._files:
+            names = by_file[file.key]
+            for lacking in sorted(used - names):
+                if not used & names or fold(lacking) in map(fold, names):
+                    raise InputError(
+                        f'{file}: has no column "{lacking}", unlike the files read with it. '
+                        "Leave it out, or name its columns alike."
+                    )
+
     def _json(self, file: SourceFile) -> str:
         if file.format == "json_array":
             check_array_is_closed(file)
@@ -149,77 +148,9 @@ class _Reader:
         return self._picked(file, f"read_json({self._path(file)}, {options})")
 
     def _csv(self, file: SourceFile) -> str:
-        wanted = set(map(fold, self._columns))
-        header = (
-            (wanted and find_header(file, lambda names: wanted <= set(map(fold, names))))
-            or find_header(file, lambda names: len(names) > 1 and all(name.strip() for name in names))
-            or find_header(file, any)
-        )
-        if not header:
-            raise InputError(f"{file}: has no header. Name the columns in its first line.")
+        header = _header_of(file, self._usage)
         self._separators.add(header.separator)
         positions = self._positions(file, header.names)
         scan = scan_text(self._duck, file, header)
-        cells = ", ".join(f"c{n}" for n in range(len(header.names)))
-        matches = f"regexp_full_match(concat_ws('|', {cells}), {self._string(_TOTAL_ROW)})"
-        is_total = f"CASE WHEN COALESCE({cells}) >= 'G' THEN {matches} ELSE false END"
-        marks = {"martlet_file": str(self._files.index(file)), "martlet_total": is_total}
-        return self._select({name: f"c{n}" for name, n in positions.items()} | marks, scan)
-
-    def _refuse_total_rows(self, source: str) -> None:
-        """A spreadsheet's total would double every sum."""
-        last = f"SELECT martlet_file FROM {source} GROUP BY ALL HAVING arg_max(martlet_total, rowid)"
-        for (index,) in self._duck.native_rows(last).tuples:
-            raise InputError(
-                f"{self._files[index]}: the last row looks like a total of the others. Remove it."
-            )
-
-    def _typed(self, source: str, name: str) -> str:
-        """One type for the whole column, from all its values, so that no late row can be misread."""
-        column, is_number = self._name(name), name.lower() in self._numbers
-        value = f"CASE WHEN lower({column}) NOT IN {NOTHING} THEN {column} END"
-        # Times are nearly all distinct, so trying every kind on them would take longer than the query.
-        if name.lower() in self._times and self._all_fit(source, column, "time"):
-            return f"CAST({column} AS TIMESTAMP)"
-        misfits = ", ".join(
-            f'min(v) FILTER (NOT regexp_full_match(v, {self._string(pattern)})) AS "{kind}"'
-            for kind, pattern in _KINDS.items()
-        )
-        values = f"(SELECT {value} AS v FROM (SELECT DISTINCT {column} FROM {source}))"
-        distinct = "count(DISTINCT v) = count(DISTINCT TRY_CAST(v AS DOUBLE)) AS distinct_numbers"
-        misfit = self._duck.native_rows(f"SELECT min(v) AS sample, {distinct}, {misfits} FROM {values}")[0]
-        fits = {kind for kind in _KINDS if misfit[kind] is None}
-        place = f'{self._where}, column "{name}"'
-        if name.lower() in self._times:
-            if len(orders := fits & {"day_first", "month_first"}) == 1:
-                # A day past the 12th anywhere in the column settles the order for all of it.
-                year_first = r"\3-\2-\1" if "day_first" in orders else r"\3-\1-\2"
-                column = rf"regexp_replace({column}, '^(\d+)[/-](\d+)[/-](\d{{4}})', '{year_first}')"
-            kind = "DATE" if "digits" in fits and len(misfit["sample"]) == 8 else "TIMESTAMP"
-            return from_text(column, Type(kind), self._string(place))
-        if misfit["sample"] is None:
-            return "CAST(NULL AS BIGINT)" if is_number else column
-        if "integer" in fits or (is_number and "digits" in fits):
-            return f"CAST({value} AS {'BIGINT' if 'integer' in fits else 'HUGEINT'})"
-        # A long run of digits is an id, which a DOUBLE would round.
-        marks = set() if "digits" in fits else fits & {"point", "comma"}
-        if name.lower() in self._labels and not is_number and not misfit["distinct_numbers"]:
-            # Versions 1.1 and 1.10 are two.
-            marks = set()
-        unmarked = {"without_comma", "without_point"} <= fits
-        if len(marks) == 2 and (unmarked or ("without_comma" in fits and ";" not in self._separators)):
-            marks = {"point"}
-        if len(marks) == 1:
-            others = self._string(f"{_SPACES}|{',' if marks == {'point'} else '[.]'}")
-            return f"CAST(replace(regexp_replace({value}, {others}, '', 'g'), ',', '.') AS DOUBLE)"
-        if is_number and marks:
-            example = misfit["without_comma"] or misfit["without_point"]
-            raise InputError(
-                f'{place}: "{example}" may have decimals or thousands. Write numbers like 1234.5.'
-            )
-        if is_number and not fits & {"boolean", "time"}:
-            raise InputError(f'{place}: cannot read "{misfit["point"][:60]}". Write numbers like 1234.5.')
-        for kind, type_name in (("boolean", "BOOLEAN"), ("date", "DATE"), ("time", "TIMESTAMP")):
-            if kind in fits:
-                return f"CAST({value} AS {type_name})"
-        return column
+        refuse_total_rows(self._duck, file, header, scan)
+        return self._select({name: f"c{n}" for name, n in positions.items()}, scan)
