@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from martlet.core.errors import WarehouseError
 from martlet.core.rows import Rows
 from martlet.core.types import Column
 from martlet.warehouse.base import Warehouse, select_all
@@ -27,9 +28,15 @@ def staged_records(
             yield query
         return
     # Arrow would import pandas wherever that is installed, which takes longer than most loads.
-    with tempfile.TemporaryDirectory(prefix="martlet-") as folder:
-        file = Path(folder, "records.jsonl")
-        file.write_bytes(msgspec.json.Encoder().encode_lines(records))
+    with ExitStack() as stack:
+        try:
+            file = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="martlet-")), "records.jsonl")
+            file.write_bytes(msgspec.json.Encoder().encode_lines(records))
+        except OSError as error:
+            raise WarehouseError(
+                f"A scratch file cannot be written ({error.strerror}). "
+                "Free some disk, or set TMPDIR to a folder with room."
+            ) from None
         types = dialect.struct({column.name: dialect.string(dialect.type(column.type)) for column in columns})
         yield select_all(
             Subquery(
