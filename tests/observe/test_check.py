@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from martlet import Project
 from martlet.demo.dbt_history import SETTINGS, write_dbt
 from tests.observe.runs import data_test, model, result, source, table, write_run
@@ -121,3 +123,21 @@ def test_the_demo_has_its_planted_trouble_and_no_other(tmp_path):
     ]
     assert observe.check().findings[0]["downstream"] == ["exposure.shop.marketing_dashboard"]
     assert not observe.check("20261128-0006-4000-8000-00000000d3b0").findings
+
+
+def test_a_command_that_runs_nothing_in_another_target_does_not_hide_the_build(project, tmp_path):
+    write_run(tmp_path, 0, NODES, [result(ORDERS, "error")], target="prod")
+    write_run(tmp_path, 0.1, NODES, which="compile", target="dev")
+    assert found(project, "node_id") == [("model.shop.orders",)]
+
+
+@pytest.mark.parametrize("rule", ["robust", "fixed"])
+def test_a_count_that_is_taken_again_after_the_build_is_not_its_own_baseline(tmp_path, rule):
+    for day in range(3):
+        write_run(tmp_path, day, NODES, profile=table("orders", {"id": "INT"}, 1000))
+    halved = table("orders", {"id": "INT"}, 500)
+    write_run(tmp_path, 3, NODES, profile=halved)
+    write_run(tmp_path, 3.01, NODES, [], profile=halved, which="test")
+    write_run(tmp_path, 3.02, NODES, catalog=halved, which="generate")
+    project = Project(tmp_path, settings={"observe": {"anomaly_rule": rule}})
+    assert found(project, "value", "expected") == [(500, 1000)]

@@ -11,6 +11,8 @@ from martlet.runner.model import load_models
 
 # Commands that write tables. `dbt retry` reports the command that it repeats, but for dbt 2.
 BUILDING = ("build", "run", "seed", "snapshot", "clone", "retry")
+# Commands whose results say something about the warehouse.
+RUNNING = (*BUILDING, "test", "freshness")
 
 
 def observe_mart(settings: ObserveSettings, schema: str) -> Mart:

@@ -29,7 +29,7 @@ tested AS (
 ),
 
 sampled AS (
-  SELECT points.*, tested.tested_at
+  SELECT points.*, tested.tested_at, points.command_invocation_id IN UNNEST(@invocations) AS is_checked
   FROM points
   JOIN tested ON tested.series = points.series
   WHERE points.moment <= tested.tested_at
@@ -120,7 +120,9 @@ def _points(history: Sequence[Row], figure: str) -> list[Point]:
 def judged(read: Callable[[str, bool], Rows], settings: ObserveSettings) -> Iterator[Judged]:
     """`read` runs one of this module's queries, with every point or with the sample."""
     fixed = settings.anomaly_rule == "fixed"
-    for history, tested in _series(read(ROW_COUNTS, fixed)):
+    for earlier, tested in _series(read(ROW_COUNTS, fixed)):
+        # A test or a catalog that follows the build counts the same rows again.
+        history = [row for row in earlier if not (row["is_checked"] and row["value"] == tested["value"])]
         if fixed:
             counts = [row["value"] for row in history]
             verdict = fixed_rule(counts, tested["value"], settings.rowcount_diff_threshold_pct)

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from martlet.core.errors import InputError, did_you_mean
 from martlet.core.rows import Row, Rows
 from martlet.observe.checks.anomalies import Judged, judged
-from martlet.observe.mart import BUILDING
+from martlet.observe.mart import BUILDING, RUNNING
 from martlet.observe.settings import ObserveSettings
 from martlet.runner.mart import Mart
 from martlet.warehouse.base import Warehouse
@@ -71,8 +71,9 @@ class _Scope:
         if wanted is not None and wanted not in ids:
             hint = did_you_mean(wanted, ids) or " The invocations view lists them."
             raise InputError(f'No invocation "{wanted}" is recorded.{hint}')
-        ran = [row for row in invocations if row["dbt_command"]] or invocations
-        last = ran[-1] if wanted is None else invocations[ids.index(wanted)]
+        ran = [row for row in invocations if row["dbt_command"] in RUNNING]
+        named = [row for row in invocations if row["dbt_command"]]
+        last = (ran or named or invocations)[-1] if wanted is None else invocations[ids.index(wanted)]
         alike = [
             row
             for row in invocations
