@@ -1,15 +1,18 @@
 """Artifacts become history, once and whole."""
 
+import errno
 import gzip
 import json
+import os
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from martlet import Project
-from martlet.core.errors import InputError
+from martlet.core.errors import InputError, WarehouseError
 from martlet.observe.settings import ObserveSettings
 from tests.observe.runs import data_test, model, result, source, table, write_run
 
@@ -238,3 +241,34 @@ def test_a_command_records_whatever_the_environments(tmp_path):
         Project(tmp_path).observe.record(write_run(tmp_path, 0, [ORDERS], target="dev")).counts["executions"]
         == 1
     )
+
+
+def test_a_documented_field_of_a_struct_is_not_called_missing(project, tmp_path):
+    declared = {name: {"name": name} for name in ("address.city", "gone")}
+    seen = table("orders", {"Address": "STRUCT<city STRING>"})
+    project.observe.record(write_run(tmp_path, 0, [model("orders", columns=declared)], profile=seen))
+    assert dict(rows(project, "SELECT column_name, in_warehouse FROM observe.columns")) == {
+        "Address": True,
+        "address.city": None,
+        "gone": False,
+    }
+
+
+def test_a_file_past_the_limit_is_refused_unread(project, tmp_path):
+    manifest = write_run(tmp_path, 0, [ORDERS]) / "manifest.json"
+    os.truncate(manifest, 2**40)
+    with pytest.raises(InputError, match="larger than the limit of 1 GiB"):
+        project.observe.record(manifest)
+
+
+def test_a_full_scratch_disk_is_martlets_error_and_loses_nothing(project, tmp_path, monkeypatch):
+    def refuse(path, content):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    project.observe.record(write_run(tmp_path, 0, [ORDERS]))
+    folder = write_run(tmp_path, 1, [ORDERS])
+    with monkeypatch.context() as patch, pytest.raises(WarehouseError, match=r"No space left.*TMPDIR"):
+        patch.setattr(Path, "write_bytes", refuse)
+        project.observe.record(folder)
+    assert rows(project, "SELECT count(*) FROM observe.invocations") == [(1,)]
+    assert project.observe.record(folder).counts["executions"] == 1

@@ -67,3 +67,17 @@ def test_a_signal_is_passed_on_and_the_killed_run_is_recorded(project, tmp_path,
     sql = "SELECT command_invocation_id, dbt_command, exit_code FROM observe.invocations"
     assert project.sql(sql).tuples == [("run-0", "run", 128 + number)]
     assert project.observe.check().findings.column("detail") == [f"dbt run was ended by signal {number}."]
+
+
+@pytest.mark.parametrize(
+    ("words", "stored"),
+    [
+        ("--log-level debug build", ("build", None)),
+        ("--debug test -t test", ("test", "test")),
+        ("-t run build -s test", ("build", "run")),
+        ("run -tci", ("run", "ci")),
+    ],
+)
+def test_a_crash_is_recorded_however_the_command_is_spelled(cli, project, tmp_path, words, stored):
+    cli("observe", "run", "--", stand_in(tmp_path, "exit 2"), *words.split())
+    assert project.sql("SELECT dbt_command, target_name FROM observe.invocations").tuples == [stored]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,7 +12,6 @@ from martlet.observe.checks.findings import CheckResult, check
 from martlet.observe.mart import observe_mart
 from martlet.observe.recorder import Recorder
 from martlet.observe.recording.files import find_folders, read_artifact
-from martlet.observe.recording.folders import Folder
 from martlet.observe.recording.store import LEDGER
 from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.connection import LiveAdapter
@@ -54,11 +54,7 @@ class Observe:
 
     def record(self, target_dir: Source | Sequence[Source] = (), *, profile: bool = False) -> BuildResult:
         """Record artifacts, by default the project's target folder. `profile` is for the latest run."""
-        given = (
-            [target_dir]
-            if not isinstance(target_dir, Sequence) or isinstance(target_dir, str)
-            else target_dir
-        )
+        given = [target_dir] if isinstance(target_dir, str | os.PathLike) else target_dir
         recorder = self._recorder()
         folders = find_folders(given or self.configured_sources or [self._site().target_dir])
         if latest := recorder.store_folders(folders, BuildOptions(), just_ran=True):
@@ -69,7 +65,7 @@ class Observe:
         """Run a dbt command such as ["dbt", "build"], record it and profile what it built."""
         if isinstance(command, str):
             raise InputError('Give the command as a list of words, such as ["dbt", "build"].')
-        return wrap(command, self._recorder(), self.settings, self._environ, profile)
+        return wrap(command, self._recorder(), self._environ, profile)
 
     def record_in_dbt(self, adapter: Any, invocation_id: str) -> RunResult:
         """Record from inside dbt's process, once it has written its files, where `environments` allows it.
@@ -89,16 +85,13 @@ class Observe:
                 "threads": config.threads,
                 "vars": config.cli_vars,
             }
-            site = Site(self.settings.dbt, options, self._environ)
-            if not site.settle(self.settings).hook_records_in(config.target_name):
+            site, recorder = Site(self.settings.dbt, options, self._environ), self._recorder()
+            if not recorder.settings_at(site).hook_records_in(config.target_name):
                 return
             own = [a for a in map(read_artifact, dbt_files(site)) if a.invocation_id == invocation_id]
             if not own:
                 raise InputError(f"dbt wrote nothing to {site.target_dir}. Run it without --no-write-json.")
-            folder, recorder = (
-                Folder(site.target_dir, own, self.settings, self._environ, site),
-                self._recorder(),
-            )
+            folder = recorder.folder(site, own)
             result.summary = recorder.result.summary
             recorder.store_parts(folder.parts)
             result.invocation_id = invocation_id

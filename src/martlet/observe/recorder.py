@@ -14,7 +14,7 @@ from martlet.core.rows import Rows
 from martlet.core.sources import SourceFile
 from martlet.observe.profiling.choice import Wanted, choose
 from martlet.observe.profiling.profiler import profile_tables
-from martlet.observe.recording.artifacts import Freshness, Metadata, Profile, now
+from martlet.observe.recording.artifacts import Artifact, Freshness, Metadata, Profile, now
 from martlet.observe.recording.export import export_parts
 from martlet.observe.recording.files import PROFILE_FILE, read_artifact
 from martlet.observe.recording.folders import Folder
@@ -47,6 +47,13 @@ class Recorder:
     def _say(self, *sentences: str) -> None:
         self.result.summary += map(self._secrets.hide, sentences)
 
+    def folder(self, site: Site, artifacts: Sequence[Artifact]) -> Folder:
+        """The target folder of a run that Martlet saw."""
+        return Folder(site.target_dir, artifacts, self._settings, self._workspace.folder, self._environ, site)
+
+    def settings_at(self, site: Site) -> ObserveSettings:
+        return site.settle(self._settings, self._workspace.folder)
+
     @contextmanager
     def _storing(self, options: BuildOptions | None = None) -> Iterator[tuple[Build, Store]]:
         with building(self._workspace, self._mart, options or BuildOptions()) as build:
@@ -71,8 +78,9 @@ class Recorder:
                 if not just_ran and all(build.recall(file.key) == file.fingerprint for file in files):
                     continue
                 environ = self._environ if just_ran and len(folders) == 1 else {}
+                artifacts = list(map(read_artifact, files))
                 folder = Folder(
-                    files[0].path.parent, list(map(read_artifact, files)), self._settings, environ
+                    files[0].path.parent, artifacts, self._settings, self._workspace.folder, environ
                 )
                 fresh = list(folder.parts(store.recorded))
                 yield from fresh
@@ -116,7 +124,7 @@ class Recorder:
     def reach_target(self, folder: Folder, *, profile: bool, connection: Connection | None = None) -> None:
         """Do what needs the dbt target, and connect only if anything does."""
         site = replace(folder.site_of(folder.latest, self._workspace.folder), environ=self._environ)
-        settings = site.settle(self._settings)
+        settings = self.settings_at(site)
         wanted = self._wanted(folder, settings) if profile else []
         if not (wanted or settings.history_in_target or settings.objects):
             return
@@ -141,7 +149,7 @@ class Recorder:
                     store.add([measured])
 
     def fetch_history(self, site: Site) -> None:
-        settings = site.settle(self._settings)
+        settings = self.settings_at(site)
         if settings.history_in_target or settings.objects:
             with self._hiding_secrets(), closing(self._connect(site, None)) as target:
                 self._sync(site, target, settings, None, push=False)
@@ -192,7 +200,7 @@ class Recorder:
         profile = Profile(Metadata(now(), folder.latest.invocation_id), tables)
         # With this file, a copy of the target folder has all that was recorded.
         with suppress(InputError):
-            hidden = self._secrets.hide(msgspec.to_builtins(profile))
+            hidden = {"metadata": profile.metadata, "tables": self._secrets.hide(msgspec.to_builtins(tables))}
             write_text(folder.path / PROFILE_FILE, msgspec.json.encode(hidden).decode())
         return part_of(profile, folder.artifacts)
 
@@ -209,20 +217,29 @@ class Recorder:
             with self._storing() as (_, store):
                 store.add([measured])
         schema = settings.target_schema or f"{target.schema or facts['target_schema']}_observability"
-        own = Archive(target, schema) if settings.history_in_target else None
+        own = Archive(target, schema, settings.target_database) if settings.history_in_target else None
         others = [Archive(target, name, db) for db, names in settings.objects.items() for name in names]
+        unread = [archive for archive in (own, *others) if archive and archive.error]
+        if unread and (error := target.probe()):
+            raise WarehouseError(
+                f"The dbt target, which has the history, cannot be reached: {error} Try `dbt debug`."
+            )
+        # The first upload makes our own.
         self._say(
             *(
-                f"No history could be read from {other.schema}: {other.error}"
-                for other in others
-                if other.error
+                f"No history could be read from {a.schema}: {a.error}"
+                for a in unread
+                if a is not own or not push
             )
         )
         with self._storing() as (build, store):
             for archive in filter(None, (own, *others)):
                 store.add(archive.pull(store.recorded, self._mart))
-            names = (facts["project_name"] or "", facts["target_name"] or "")
-            unsent = export_parts(build.warehouse, self._mart, *names, own.uploads) if own and push else []
+            # As they are stored: a secret such as a user's name may be part of either.
+            project, name = (self._secrets.hide(facts[key] or "") for key in ("project_name", "target_name"))
+            unsent = (
+                export_parts(build.warehouse, self._mart, project, name, own.uploads) if own and push else []
+            )
         if fetched := len({header["command_invocation_id"] for header in store.added}):
             self._say(f"Invocations fetched from the dbt target: {fetched:,}.")
         if own and unsent:

@@ -69,6 +69,9 @@ class ObserveSettings(Section, frozen=True):
     target_schema: Annotated[
         SchemaName | None, about("Its schema there; the target's schema and _observability.")
     ] = None
+    target_database: Annotated[str | None, about("Its database, or BigQuery project; the target's own.")] = (
+        None
+    )
     objects: Annotated[
         dict[str, Names], _var("Other histories in the target to read, as database: [schemas].", "objects")
     ] = msgspec.field(default_factory=dict)

@@ -9,14 +9,13 @@ from uuid import uuid4
 
 from martlet.core.errors import InputError, MartletError
 from martlet.core.sources import SourceFile
-from martlet.observe.mart import BUILDING
+from martlet.observe.mart import RUNNING
 from martlet.observe.recorder import Recorder
 from martlet.observe.recording.artifacts import Artifact, now
 from martlet.observe.recording.files import read_artifact
 from martlet.observe.recording.folders import Folder
 from martlet.observe.recording.parts import Part
 from martlet.observe.recording.secrets import Secrets
-from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.process import Ending, run_dbt
 from martlet.observe.target.site import Site
 
@@ -46,13 +45,7 @@ def guarded(result: RunResult, environ: Mapping[str, str], work: Callable[[], No
     return result
 
 
-def wrap(
-    command: Sequence[str],
-    recorder: Recorder,
-    settings: ObserveSettings,
-    environ: Mapping[str, str],
-    profile: bool,
-) -> RunResult:
+def wrap(command: Sequence[str], recorder: Recorder, environ: Mapping[str, str], profile: bool) -> RunResult:
     site = Site.of_command(command, environ)
     # A run that fails early leaves the files of the run before it.
     before = {(file.key, file.fingerprint) for file in dbt_files(site)}
@@ -67,10 +60,10 @@ def wrap(
                 artifacts += [] if (file.key, file.fingerprint) in before else [read_artifact(file)]
             except InputError as error:
                 result.summary.append(str(error))
-        runs_nodes = site.options["which"] in (*BUILDING, "test", "freshness")
+        runs_nodes = site.options["which"] in RUNNING
         if not artifacts and (not runs_nodes or {"--help", "-h"} & set(command)):
             return
-        folder = Folder(site.target_dir, artifacts, settings, environ, site)
+        folder = recorder.folder(site, artifacts)
         own = _command_part(folder, artifacts, started, ending)
         result.invocation_id = own.key[0]
         recorder.store_parts(lambda recorded: [own, *folder.parts(recorded)])

@@ -34,7 +34,7 @@ def _kind(file: SourceFile) -> type[Artifact] | None:
     return _KINDS.get(stated[1].decode().replace("-", "_")) if stated else None
 
 
-def files_in(folder: Path) -> list[SourceFile]:
+def _files_in(folder: Path) -> list[SourceFile]:
     paths = sorted(folder.iterdir()) if folder.is_dir() else []
     named = [p for p in paths if p.name.lower().endswith((".json", ".json.gz")) and p.name[0] != "."]
     return [file for file in map(SourceFile, named) if file.path.is_file() and _kind(file)]
@@ -61,7 +61,7 @@ def find_folders(sources: Iterable[Source]) -> list[list[SourceFile]]:
 def _below(path: Path) -> list[SourceFile]:
     if not path.is_dir():
         return [file for file in [SourceFile(path)] if path.is_file() and _kind(file)]
-    if own := files_in(path):
+    if own := _files_in(path):
         return own
     children = [child for child in sorted(path.iterdir()) if child.is_dir() and not child.is_symlink()]
     return [f for c in children if c.name[0] != "." and c.name not in _NOT_ARCHIVES for f in _below(c)]
@@ -71,11 +71,11 @@ def read_artifact(file: SourceFile) -> Artifact:
     kind = _kind(file)
     assert kind is not None
     with file.open() as stream:
-        content = b""
-        while block := stream.read(64 * 2**20 if file.gzipped else file.size_bytes + 1):
+        content = bytearray()
+        while max(file.size_bytes, len(content)) <= MAX_BYTES and (block := stream.read(16 * 2**20)):
             content += block
-            if len(content) > MAX_BYTES:
-                raise InputError(f"{file}: larger than the limit of 1 GiB. Check that dbt wrote it.")
+    if max(file.size_bytes, len(content)) > MAX_BYTES:
+        raise InputError(f"{file}: larger than the limit of 1 GiB. Check that dbt wrote it.")
     try:
         artifact = _decode(content.removeprefix(b"\xef\xbb\xbf"), kind)
     except (ValueError, RecursionError, msgspec.MsgspecError) as error:
@@ -87,7 +87,7 @@ def read_artifact(file: SourceFile) -> Artifact:
     return artifact
 
 
-def _decode(content: bytes, kind: type[Artifact]) -> Artifact:
+def _decode(content: bytearray, kind: type[Artifact]) -> Artifact:
     try:
         return msgspec.json.decode(content, type=kind, strict=False)
     except msgspec.ValidationError:

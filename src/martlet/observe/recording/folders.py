@@ -15,11 +15,12 @@ from martlet.observe.target.site import PROJECT_FILE, Site
 
 @dataclass(frozen=True)
 class Folder:
-    """`site` is given where Martlet saw dbt run; otherwise the files must tell."""
+    """`settings` were read in `home`. `site` is given if Martlet saw dbt run; else the files must tell."""
 
     path: Path
     artifacts: Sequence[Artifact]
     settings: ObserveSettings
+    home: Path
     environ: Mapping[str, str]
     site: Site | None = None
 
@@ -38,9 +39,9 @@ class Folder:
 
     def site_of(self, artifact: Artifact | None, fallback: Path | None = None) -> Site:
         """The project is the one around the folder, else the one that the run names, else `fallback`."""
-        if self.site:
-            return self.site
         args = (artifact.args if isinstance(artifact, RunResults) else None) or {}
+        if self.site:
+            return self.site.as_reported(args)
         above = self.path.absolute().parent
         places = [
             Path(place)
@@ -50,15 +51,19 @@ class Folder:
         project = next((place for place in places if (place / PROJECT_FILE).is_file()), above)
         return Site(self.settings.dbt, {**args, "project_dir": project}, self.environ)
 
-    def surroundings(self, artifact: Artifact | None) -> Row:
+    def _ran_here(self, artifact: Artifact | None, site: Site) -> bool:
         """A profiles.yml here says nothing of a run on another machine, nor of one with unknown options."""
+        if not isinstance(artifact, RunResults):
+            return False
+        ran_in = (artifact.args or {}).get("project_dir")
+        if ran_in is None:
+            return site.target_dir == self.path.absolute()
+        return bool(ran_in) and Path(ran_in).is_dir()
+
+    def surroundings(self, artifact: Artifact | None) -> Row:
         site = self.site_of(artifact)
-        facts = site.captured(site.settle(self.settings))
-        ran_in = (artifact.args or {}).get("project_dir") if isinstance(artifact, RunResults) else ""
-        ran_here = (
-            site.target_dir == self.path.absolute() if ran_in is None else ran_in and Path(ran_in).is_dir()
-        )
-        return facts | site.target_facts() if self.site or ran_here else facts
+        facts = site.captured(site.settle(self.settings, self.home))
+        return facts | site.target_facts() if self.site or self._ran_here(artifact, site) else facts
 
     def parts(self, recorded: Collection[tuple[str, str]]) -> Iterator[Part]:
         told: set[str] = set()
@@ -88,3 +93,6 @@ class Folder:
                 yield f"{self.path}: there is no manifest.json, so the results have no names or lineage."
             if isinstance(artifact, RunResults) and artifact.results and not artifact.executed:
                 yield f"{self.path}: dbt {artifact.command} builds nothing, so no execution is recorded."
+            site = self.site_of(artifact)
+            if self._ran_here(artifact, site) and (problem := site.target_problem()):
+                yield f"{self.path}: the run's target is not fully known, since {problem}. Try `dbt debug`."

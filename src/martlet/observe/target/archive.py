@@ -35,6 +35,8 @@ class Archive:
 
     def __init__(self, connection: Connection, schema: str, database: str | None = None) -> None:
         self._connection, self._flavour, self.schema = connection, flavour_of(connection.type), schema
+        # PostgreSQL and SQL Server refuse a database's name in CREATE SCHEMA, even their own.
+        database = None if database == connection.database else database
         self._prefix = ".".join(map(self._flavour.name, filter(None, (database, schema))))
         sql = (
             "SELECT command_invocation_id AS c0, part AS c1, upload_id AS c2 "

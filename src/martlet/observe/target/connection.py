@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 
 from martlet.core.errors import WarehouseError
 from martlet.observe.target import bridge
+from martlet.observe.target.process import find_program
 from martlet.observe.target.site import Site
 
 
@@ -50,6 +50,12 @@ class Connection(ABC):
     @abstractmethod
     def write(self, statements: Sequence[str]) -> None:
         """Run and commit each in turn, and raise WarehouseError at the first that fails."""
+
+    def probe(self) -> str | None:
+        """The error of a query that cannot fail where the target is within reach."""
+        return self.read([Select("SELECT 1 AS c0" + (" FROM dual" if self.type == "oracle" else ""))])[
+            0
+        ].error
 
     def close(self) -> None:  # noqa: B027
         """Let go of the target."""
@@ -136,10 +142,10 @@ class AdapterProcess(_ThroughAdapter):
 
 def located(site: Site) -> list[str]:
     """dbt's command, fit to be started from any folder."""
-    found = shutil.which(site.program[0], path=site.environ.get("PATH"))
+    found = find_program(site.program[0], site.environ)
     if not found:
         raise WarehouseError(f'"{site.program[0]}" is not on the PATH. Set "observe.dbt" to dbt\'s path.')
-    return [str(Path(found).absolute()), *site.program[1:]]
+    return [found, *site.program[1:]]
 
 
 def _python_of(site: Site) -> list[str]:

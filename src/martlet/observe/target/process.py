@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from martlet.core.errors import InputError
@@ -18,6 +21,14 @@ class Ending(NamedTuple):
 
     exit_code: int
     interrupted: bool
+
+
+def find_program(name: str, environ: Mapping[str, str]) -> str | None:
+    """Its absolute path, from the PATH or else from beside Martlet's Python."""
+    found = shutil.which(name, path=environ.get("PATH")) or shutil.which(
+        name, path=Path(sys.executable).parent
+    )
+    return found and str(Path(found).absolute())
 
 
 def _in_foreground() -> bool:

@@ -24,7 +24,7 @@ class DbtShow(Connection):
     def __init__(self, site: Site, adapter_type: str | None) -> None:
         self._site, self._program = site, located(site)
         self.type = adapter_type or site.target_facts()["target_type"] or "unknown"
-        self._reached = False
+        self._called = False
         # `dbt show` would overwrite the run's own artifacts.
         self._scratch = tempfile.TemporaryDirectory(prefix="martlet-")
         with suppress(OSError):
@@ -82,14 +82,10 @@ class DbtShow(Connection):
             raise WarehouseError(f"`dbt show` cannot be started ({error.strerror}).") from None
         answer = _parsed(done.stdout, done.stderr)
         # Without this, a dbt that cannot connect would be called twice for every statement.
-        if answer.error and not self._reached and self._cannot_connect():
+        is_first, self._called = not self._called, True
+        if answer.error and is_first and self.probe():
             raise WarehouseError(f"`dbt show` failed: {answer.error}")
-        self._reached = True
         return answer
-
-    def _cannot_connect(self) -> bool:
-        self._reached = True
-        return bool(self._show("SELECT 1 AS c0" + (" FROM dual" if self.type == "oracle" else "")).error)
 
 
 def _batches(selects: Sequence[Select]) -> Iterator[dict[int, Select]]:

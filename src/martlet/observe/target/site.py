@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,17 +26,20 @@ from martlet.observe.settings import ObserveSettings
 PROJECT_FILE = "dbt_project.yml"
 _COMMANDS = """build clean clone compile debug deps docs freshness init list ls parse retry run
     run-operation seed show snapshot source test""".split()  # noqa: SIM905
+_COMMANDS_WITHIN = {"source": "freshness", "docs": "generate"}
 _OPTIONS = ("project_dir", "profiles_dir", "profile", "target", "target_path", "vars", "threads")
+# These may stand before the command, and take values such as `debug`.
+_LOG_OPTIONS = ("log_level", "log_level_file", "log_format", "log_format_file", "log_path")
 
 
-def _block(value: Any) -> dict[str, Any]:
+def block(value: Any) -> dict[str, Any]:
+    """A mapping of dbt's YAML, which is empty where the user wrote anything else."""
     return value if isinstance(value, dict) else {}
 
 
 def _mapping(path: Path) -> dict[str, Any]:
-    """dbt says what is wrong with its own files."""
     with suppress(InputError):
-        return _block(read_yaml(path, unique_keys=False))
+        return block(read_yaml(path, unique_keys=False))
     return {}
 
 
@@ -57,22 +61,27 @@ class Site:
         """
         named = (n for n, word in enumerate(command) if Path(word).stem in ("dbt", "dbtf", "dbt.cli"))
         start = next(named, 0) + 1
-        words = list(command[start:])
-        options: dict[str, Any] = {}
-        for word, following in zip(words, [*words[1:], None], strict=False):
-            flag, equals, value = word.partition("=")
-            name = "target" if flag == "-t" else flag.removeprefix("--").replace("-", "_")
-            if flag.startswith("-") and name in _OPTIONS:
-                options[name] = value if equals else following
-        which = next((word for word in words if word in _COMMANDS and word not in options.values()), None)
-        options["which"] = {"source": "freshness", "docs": "generate"}.get(which or "", which)
-        return cls(list(command[:start]), options, environ, started_here=True)
+        parser = ArgumentParser(add_help=False, allow_abbrev=False, argument_default=SUPPRESS)
+        for name in (*_OPTIONS, *_LOG_OPTIONS):
+            short = ["-t"] if name == "target" else []
+            parser.add_argument(f"--{name.replace('_', '-')}", *short, nargs="?")
+        options, others = parser.parse_known_args(command[start:])
+        options.which = next((_COMMANDS_WITHIN.get(word, word) for word in others if word in _COMMANDS), None)
+        return cls(list(command[:start]), vars(options), environ, started_here=True)
+
+    def as_reported(self, args: Mapping[str, Any]) -> Site:
+        """With what run_results.json says. `dbt retry` takes these from the run that it repeats."""
+        said = {
+            name: args[name] for name in ("profiles_dir", "profile", "target", "threads") if args.get(name)
+        }
+        # dbt blanks secret variables in its file, so those that were typed come first.
+        return replace(self, options={"vars": args.get("vars"), **self.options, **said})
+
+    def _variable(self, name: str) -> str | None:
+        return self.environ.get(f"DBT_ENGINE_{name.upper()}") or self.environ.get(f"DBT_{name.upper()}")
 
     def option(self, name: str) -> Any:
-        variable = name.upper()
-        return self.options.get(name) or (
-            self.environ.get(f"DBT_ENGINE_{variable}") or self.environ.get(f"DBT_{variable}")
-        )
+        return self.options.get(name) or self._variable(name)
 
     @cached_property
     def project_dir(self) -> Path:
@@ -94,7 +103,7 @@ class Site:
     @cached_property
     def profiles_dir(self) -> Path:
         """A relative or absent path in run_results.json may be from another machine."""
-        given = (self.options.get("profiles_dir"), self.environ.get("DBT_PROFILES_DIR"))
+        given = (self.options.get("profiles_dir"), self._variable("profiles_dir"))
         places = [expanded(place).absolute() for place in (*given, ".", self.project_dir) if place]
         return next((place for place in places if (place / "profiles.yml").is_file()), Path.home() / ".dbt")
 
@@ -107,14 +116,14 @@ class Site:
     def cli_vars(self) -> dict[str, Any]:
         given = self.options.get("vars")
         with suppress(InputError):
-            return _block(parse_yaml(given, "--vars") if isinstance(given, str) else given)
+            return block(parse_yaml(given, "--vars") if isinstance(given, str) else given)
         return {}
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        declared = _block(self.project.get("vars"))
+        declared = block(self.project.get("vars"))
         scopes = (
-            _block(declared.get(name)) for name in (self.project.get("name"), "dbt_observability") if name
+            block(declared.get(name)) for name in (self.project.get("name"), "dbt_observability") if name
         )
         return declared | {name: value for scope in scopes for name, value in scope.items()} | self.cli_vars
 
@@ -134,18 +143,37 @@ class Site:
             return jinja.from_string(value).render(env_var=env_var)
         return None
 
+    @cached_property
+    def _target(self) -> tuple[Any, Any, dict[str, Any]]:
+        """The names of the profile and the target, and the target's block."""
+        name = self.option("profile") or self._rendered(self.project.get("profile"))
+        profile = block(_mapping(self.profiles_dir / "profiles.yml").get(str(name)))
+        target = self.option("target") or self._rendered(profile.get("target", "default"))
+        return name, target, block(block(profile.get("outputs")).get(str(target)))
+
+    def target_problem(self) -> str | None:
+        """Why the target cannot be found. It quotes nothing of a broken file, which may hold passwords."""
+        name, target, output = self._target
+        profiles = self.profiles_dir / "profiles.yml"
+        if output:
+            return None
+        if not name:
+            return f"no profile can be read from {self.project_dir / PROJECT_FILE}"
+        if not (listed := _mapping(profiles)):
+            return f"{profiles} is missing, empty or not valid YAML"
+        if str(name) not in listed:
+            return f'{profiles} has no profile "{name}"'
+        return (
+            f'{profiles} has no target "{target}"' if target else f"{profiles} needs dbt to name its target"
+        )
+
     def target_facts(self) -> Row:
         """The columns of `invocations` that dbt leaves out of its files."""
-        name = self.option("profile") or self._rendered(self.project.get("profile"))
-        profile = _block(_mapping(self.profiles_dir / "profiles.yml").get(str(name)))
-        target = self.option("target") or (
-            self._rendered(profile.get("target", "default")) if profile else None
-        )
-        output = _block(_block(profile.get("outputs")).get(str(target)))
+        name, target, output = self._target
         return {
             "project_name": text_of(self._rendered(self.project.get("name"))),
             "target_profile_name": text_of(name),
-            "target_name": text_of(target),
+            "target_name": text_of(target if output else self.option("target")),
             "target_type": text_of(self._rendered(output.get("type"))),
             "target_schema": text_of(self._rendered(output.get("schema") or output.get("dataset"))),
             "target_threads": whole(self.options.get("threads") or self._rendered(output.get("threads"))),
@@ -161,12 +189,14 @@ class Site:
             "dbt_vars": text_of(msgspec.to_builtins(dbt_vars, str_keys=True) or None),
         }
 
-    def settle(self, settings: ObserveSettings) -> ObserveSettings:
-        """Apply --vars, and the project's variables where Martlet's own settings say nothing."""
+    def settle(self, settings: ObserveSettings, home: Path) -> ObserveSettings:
+        """Apply --vars, and the project's variables where settings that were read in `home` say nothing."""
+        # The variables of a project in `home` are in the settings already, where nothing beat them.
+        variables = self.cli_vars if self.project_dir.resolve() == home.resolve() else self.variables
         changes = {}
         for setting in settings_of(ObserveSettings):
             name, variable = setting.path[0], setting.dbt_var or ""
-            value = self._rendered(self.variables.get(variable))
+            value = self._rendered(variables.get(variable))
             if value is not None and (
                 variable in self.cli_vars or getattr(settings, name) == setting.default
             ):

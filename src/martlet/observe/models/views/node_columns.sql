@@ -59,7 +59,11 @@ SELECT
     WHEN LOWER(merged.column_name) IN UNNEST(defined.metric_columns) THEN 'Y'
     WHEN defined.node_id IS NOT NULL THEN 'N'
   END AS is_metric,
-  IF(seen.column_set_key IS NULL, NULL, merged.column_index IS NOT NULL) AS in_warehouse,
+  CASE
+    WHEN merged.column_index IS NOT NULL THEN TRUE
+    -- A profile lists no fields of structs.
+    WHEN seen.column_set_key IS NOT NULL AND STRPOS(merged.column_name, '.') = 0 THEN FALSE
+  END AS in_warehouse,
   IF(merged.column_index IS NULL, NULL, seen.total_rowcount) AS row_count,
   measured.row_distinct,
   measured.row_null,
