@@ -152,3 +152,17 @@ def test_an_unknown_metric_names_its_model(shop):
     shop.write({"models/typo.sql": "select * from {{ metrics.calculate('new_custmers') }}"})
     with pytest.raises(InputError, match=r'models/typo\.sql: .*Did you mean "new_customers"'):
         Project(shop.folder).dbt.sync()
+
+
+def test_calls_are_found_in_search_paths_outside_the_project(tmp_path):
+    files = {
+        "models/orders.sql": "select date '2026-03-01' as day union all select date '2026-03-01'",
+        "models/metrics.yml": "metrics: [{name: n, model: ref('orders'), calculation_method: count, "
+        "expression: day, timestamp: day, time_grains: [day]}]",
+        "../shared/models/all/total.sql": "select n from {{ metrics.calculate(metric('n')) }}",
+    }
+    paths = {"model-paths": ["models", "../shared/models"], "macro-paths": ["../shared/macros"]}
+    shop = Shop(tmp_path / "shop", files, **paths)
+    shop.sync("metrics")
+    shop.dbt("run")
+    assert shop.sql("SELECT n FROM shop.shop.total") == [(2,)]

@@ -121,3 +121,39 @@ def test_without_the_line_martlet_is_not_even_imported(shop):
 assert dbtRunner().invoke(["run"]).success
 assert "dbt_martlet" in sys.modules and "martlet" not in sys.modules"""
     subprocess.run([sys.executable, "-c", script], cwd=shop.folder, check=True, capture_output=True)
+
+
+def small_shop(folder, **config):
+    output = DUCKDB | {"schema": "live", "attach": [{"path": "kept.duckdb"}]}
+    shop = Shop(folder, FILES, {"prod": output, "dev": output | {"schema": "mine"}}, **HOOK, **config)
+    shop.sync()
+    fill(shop, 100)
+    return shop
+
+
+def test_history_goes_to_the_packages_database_and_no_anomaly_finds_it_there(tmp_path):
+    shop = small_shop(tmp_path, models={"dbt_observability": {"+database": "kept"}})
+    shop.dbt("run")
+    counts = "SELECT total_rowcount FROM kept.live_observability.martlet_row_counts"
+    assert shop.sql(f"ATTACH '{tmp_path / 'kept.duckdb'}'", counts) == [(100,)]
+    assert not shop.sql("FROM information_schema.tables WHERE table_name LIKE 'martlet%'")
+    fill(shop, 10)
+    shop.dbt("build", "-s", "orders", code=1)
+    assert statuses(shop) == {"model": "fail"}
+
+
+def test_no_anomaly_leaves_out_another_targets_table_in_a_shared_history(tmp_path):
+    (tmp_path / "martlet.yml").write_text("observe: {target_schema: everyone}")
+    shop = small_shop(tmp_path)
+    shop.dbt("run", DBT_ENV_SECRET_DATABASE="shop")
+    fill(shop, 10)
+    shop.dbt("build", "-s", "orders", "-t", "dev")
+    shop.dbt("build", "-s", "orders", code=1)
+
+
+def test_infinity_in_the_manifest_does_not_stop_the_hook(tmp_path):
+    shop = small_shop(tmp_path)
+    shop.write({"models/limits.yml": "models: [{name: one, config: {meta: {most: .inf}}}]"})
+    shop.write({"models/one.sql": "select 1 as n"})
+    assert "Martlet: Recorded dbt invocation" in shop.dbt("run")
+    assert "Infinity" in (tmp_path / "target/manifest.json").read_text()

@@ -84,6 +84,17 @@ def test_a_refusal_writes_nothing(cli, tmp_path, arguments, files, message):
     assert contents(tmp_path) == before
 
 
+@pytest.mark.parametrize("shape", ["{}", "[{}]"])
+def test_a_secret_is_never_written_into_a_package(cli, tmp_path, monkeypatch, shape):
+    monkeypatch.setenv("DBT_ENV_SECRET_NAME", "hunter2")
+    given = shape.format("\"{{ env_var('DBT_ENV_SECRET_NAME') }}\"")
+    write(tmp_path, {"dbt_project.yml": f"name: shop\nvars:\n  leaner_query_prod_dataset_names: {given}"})
+    before = contents(tmp_path)
+    outcome = cli("dbt", "sync")
+    assert outcome.code == 2 and "DBT_ENV_SECRET_NAME" in outcome.err
+    assert contents(tmp_path) == before
+
+
 def test_outside_a_dbt_project(cli):
     assert "--project-dir" in cli("dbt", "sync").err
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from martlet.core.config import Section, render_env_vars, settings_of
-from martlet.core.errors import InputError
+from martlet.core.errors import InputError, SettingsError
 from martlet.core.yaml_files import parse_yaml, read_yaml
 from martlet.dbt_packages.package import FOLDER, Files, guard
+from martlet.observe.recording.secrets import PREFIX as SECRET_PREFIX
+from martlet.observe.target.site import PROJECT_FILE, block
 
 PACKAGE_LISTS = ("packages.yml", "dependencies.yml")
-_PROJECT_FILE = "dbt_project.yml"
 # How the replaced packages are named on dbt Hub and in git.
 _ORIGINALS = {
     "leaner_query": r"(dbt[_-])?leaner[_-]query",
@@ -25,20 +26,16 @@ _ORIGINALS = {
 _OLD_METRIC_KEYS = {"model", "calculation_method", "sql", "timestamp", "time_grains"}
 
 
-def _block(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 class DbtProject:
     def __init__(self, folder: Path, environ: Mapping[str, str]) -> None:
         self.folder, self.environ = folder, environ
-        if not (folder / _PROJECT_FILE).is_file():
-            raise InputError(f"{folder}: there is no {_PROJECT_FILE}. Give dbt's folder with --project-dir.")
-        self.config = self._yaml(_PROJECT_FILE)
+        if not (folder / PROJECT_FILE).is_file():
+            raise InputError(f"{folder}: there is no {PROJECT_FILE}. Give dbt's folder with --project-dir.")
+        self.config = self._yaml(PROJECT_FILE)
 
     def _yaml(self, name: str) -> dict[str, Any]:
         path = self.folder / name
-        return _block(read_yaml(path, unique_keys=False)) if path.is_file() else {}
+        return block(read_yaml(path, unique_keys=False)) if path.is_file() else {}
 
     def text(self, name: str | Path) -> str | None:
         """With its own line ends."""
@@ -52,15 +49,16 @@ class DbtProject:
         given = self.config.get(f"{kind}-paths") or default
         return list(map(str, given)) if isinstance(given, list) else [str(given)]
 
-    def _files(self, *suffixes: str) -> Iterator[Path]:
+    def search_paths(self) -> list[str]:
+        """The folders in which dbt looks for the project's files."""
         kinds = {"model": "models", "macro": "macros", "analysis": "analyses", "test": "tests"}
         kinds |= {"snapshot": "snapshots", "seed": "seeds"}
-        for kind, default in kinds.items():
-            for folder in self.paths(kind, default):
-                found = (self.folder / folder).rglob("*")
-                yield from sorted(
-                    path for path in found if path.suffix.lower() in suffixes and path.is_file()
-                )
+        return [folder for kind, default in kinds.items() for folder in self.paths(kind, default)]
+
+    def _files(self, *suffixes: str) -> Iterator[Path]:
+        for folder in self.search_paths():
+            found = (self.folder / folder).rglob("*")
+            yield from sorted(path for path in found if path.suffix.lower() in suffixes and path.is_file())
 
     def installed(self) -> list[Path]:
         folder = self.folder / str(self.config.get("packages-install-path") or "dbt_packages")
@@ -85,13 +83,11 @@ class DbtProject:
         return entries
 
     def _is_listed(self, package: str) -> bool:
-        return any(
-            Path(str(_block(entry).get("local"))) == Path(FOLDER, package) for entry in self._entries()
-        )
+        return any(Path(str(block(entry).get("local"))) == Path(FOLDER, package) for entry in self._entries())
 
     def original(self, package: str) -> str | None:
         """The entry that installs another package of this name."""
-        for entry in map(_block, self._entries()):
+        for entry in map(block, self._entries()):
             address = str(entry.get("package") or entry.get("git") or entry.get("local") or "")
             last = address.rstrip("/").removesuffix(".git").rpartition("/")[2]
             if re.fullmatch(_ORIGINALS[package], last, re.IGNORECASE) and FOLDER not in address:
@@ -145,9 +141,9 @@ class DbtProject:
         """Those that dbt would read and refuse."""
         found = []
         for path in self._files(".yml", ".yaml"):
-            document = _block(read_yaml(path, unique_keys=False)) if b"metrics" in path.read_bytes() else {}
+            document = block(read_yaml(path, unique_keys=False)) if b"metrics" in path.read_bytes() else {}
             entries = document.get("metrics") if isinstance(document.get("metrics"), list) else None
-            old = [_OLD_METRIC_KEYS & _block(entry).keys() for entry in entries or ()]
+            old = [_OLD_METRIC_KEYS & block(entry).keys() for entry in entries or ()]
             if not any(old):
                 continue
             others = [key for key in document if key not in ("version", "metrics")]
@@ -170,19 +166,25 @@ class DbtProject:
 
     def guard(self, section: type[Section], scope: str) -> str:
         """The check of a section's dbt variables, as the models of the package `scope` see them."""
-        declared = _block(self.config.get("vars"))
-        declared = declared | _block(declared.get(scope))
-        variables, environment = {}, {}
+        declared = block(self.config.get("vars"))
+        declared = declared | block(declared.get(scope))
+        variables: dict[str, Any] = {}
+        environment: dict[str, str] = {}
         for setting in settings_of(section):
             if name := setting.dbt_var:
                 given = declared.get(name)
                 variables[name] = given
+                used = re.findall(r"env_var\(\W+(\w+)", repr(given))
+                if secrets := [variable for variable in used if variable.upper().startswith(SECRET_PREFIX)]:
+                    raise SettingsError(
+                        f'{self.folder / PROJECT_FILE}: "{name}" uses {secrets[0]}, whose value would be '
+                        f"written to {FOLDER}. Use a variable that is not secret."
+                    )
                 if isinstance(given, str) and re.search(r"\{[{%]", given):
                     # dbt renders a string, and leaves the strings in a list as they are.
                     variables[name] = render_env_vars(given, self.environ, f'"{name}"', setting)
                 else:
-                    for variable in re.findall(r"env_var\(\W+(\w+)", repr(given)):
-                        environment[variable] = self.environ.get(variable, "")
+                    environment |= {variable: self.environ.get(variable, "") for variable in used}
         return guard(variables, environment)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -15,6 +14,8 @@ from martlet.core.files import write_text
 from martlet.dbt_packages.dbt_project import PACKAGE_LISTS, DbtProject
 from martlet.dbt_packages.metrics import MARK, Call
 from martlet.dbt_packages.package import FOLDER, Files, as_yaml
+from martlet.observe.target.process import find_program
+from martlet.observe.target.site import PROJECT_FILE
 
 _INSTALLED = "martlet_installed"
 
@@ -25,7 +26,10 @@ def find_calls(
     """Parse a copy that has `files`, once for each of dbt's options in `runs`. The project is not touched."""
     calls = {}
     with tempfile.TemporaryDirectory(prefix="martlet-dbt-") as scratch:
-        copy = Path(scratch)
+        # Deep enough for search paths such as ../macros to stay in the scratch folder.
+        depth = max(Path(folder).parts.count("..") for folder in project.search_paths())
+        copy = Path(scratch, *["martlet_copy"] * depth)
+        copy.mkdir(parents=True, exist_ok=True)
         _mirror(project, files, copy)
         for options in runs:
             for line in _parse(project, copy, program, options).splitlines():
@@ -37,12 +41,15 @@ def find_calls(
 
 def _mirror(project: DbtProject, files: Files, copy: Path) -> None:
     own = {name.replace(f"{FOLDER}/", f"{_INSTALLED}/", 1): text for name, text in files.items()}
-    own["dbt_project.yml"] = as_yaml(project.config | {"packages-install-path": _INSTALLED})
+    own[PROJECT_FILE] = as_yaml(project.config | {"packages-install-path": _INSTALLED})
     for name, text in own.items():
         if name not in PACKAGE_LISTS:
             write_text(copy / name, text)
     # dbt loads whatever is installed, and without a list of packages it asks for no `dbt deps`.
     _link(project.folder, copy, {*PACKAGE_LISTS, "package-lock.yml", "target", "logs"})
+    for folder in project.search_paths():
+        if Path(folder).parts[:1] == ("..",) and (project.folder / folder).is_dir():
+            _link_files(project.folder / folder, copy / folder)
     for package in project.installed():
         if not (copy / _INSTALLED / package.name).exists():
             (copy / _INSTALLED / package.name).symlink_to(package.absolute())
@@ -54,10 +61,14 @@ def _link(folder: Path, copy: Path, left_out: set[str]) -> None:
         if path.name in left_out or place.is_file():
             continue
         if place.is_dir():
-            # dbt follows a link to a folder only at the top of a search path.
-            shutil.copytree(path, place, dirs_exist_ok=True, copy_function=_link_if_absent)
+            _link_files(path, place)
         else:
             place.symlink_to(path.absolute())
+
+
+def _link_files(folder: Path, place: Path) -> None:
+    """dbt follows a link to a folder only at the top of a search path."""
+    shutil.copytree(folder, place, dirs_exist_ok=True, copy_function=_link_if_absent)
 
 
 def _link_if_absent(source: str, place: str) -> None:
@@ -66,8 +77,7 @@ def _link_if_absent(source: str, place: str) -> None:
 
 
 def _parse(project: DbtProject, copy: Path, program: Sequence[str], options: Sequence[str]) -> str:
-    beside = Path(sys.executable).with_name(program[0])
-    found = shutil.which(program[0], path=project.environ.get("PATH")) or (beside.is_file() and str(beside))
+    found = find_program(program[0], project.environ)
     if not found:
         raise InputError(
             f'Finding the metrics calls takes dbt, and there is no "{program[0]}". Set "observe.dbt".'

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from martlet.core.config import SETTINGS_FILE
+from martlet.core.sources import SourceFile
 from martlet.core.yaml_files import read_yaml
 from martlet.dbt_packages import jinja
 from martlet.dbt_packages.package import NOTICE, Files, package_files
+from martlet.observe.recording.artifacts import Manifest
+from martlet.observe.recording.files import read_artifact
 from martlet.observe.settings import ObserveSettings
 
 NAME = "dbt_observability"
@@ -18,23 +21,30 @@ _PLACE = "martlet_schema"
 
 
 def observability(settings: ObserveSettings) -> Files:
-    baked = {"schema": settings.target_schema, "threshold": settings.rowcount_diff_threshold_pct}
+    baked = {
+        "database": settings.target_database,
+        "schema": settings.target_schema,
+        "threshold": settings.rowcount_diff_threshold_pct,
+    }
     return package_files(NAME, models={"+schema": "observability"}) | {
         "macros/settings.sql": jinja.returning("settings()", jinja.value(baked)),
         f"models/sources/{_PLACE}.sql": f"{{# {NOTICE} #}}\n"
-        "-- History is kept in the schema that dbt gives this model.\n"
+        "-- History is kept in the database and schema that dbt gives this model.\n"
         "{{ config(materialized='ephemeral') }}\nSELECT 1 AS one\n",
     }
 
 
 def hook_defaults(folder: Path, manifest: Path, environ: Mapping[str, str]) -> dict[str, Any]:
-    """The hook keeps history in the target, where `+schema` says, unless Martlet's settings say otherwise."""
-    from martlet.metrics.dbt_files import Manifest, read_json
-
-    node = read_json(manifest, Manifest).nodes.get(f"model.{NAME}.{_PLACE}") if manifest.is_file() else None
+    """History goes to the package's `+database` and `+schema`, unless Martlet's settings say otherwise."""
+    parsed = read_artifact(SourceFile(manifest)) if manifest.is_file() else None
+    node = parsed.nodes.get(f"model.{NAME}.{_PLACE}") if isinstance(parsed, Manifest) else None
     file = folder / SETTINGS_FILE
     given = ((read_yaml(file) if file.is_file() else None) or {}).get("observe") or {}
-    defaults = {"history_in_target": True, "target_schema": node and node.schema}
+    defaults = {
+        "history_in_target": True,
+        "target_database": node and node.database,
+        "target_schema": node and node.schema,
+    }
     return {
         name: value
         for name, value in defaults.items()

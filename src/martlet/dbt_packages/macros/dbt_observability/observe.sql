@@ -21,11 +21,11 @@
     {% endif %}
     {% set node_id = context.model.attached_node or context.model.depends_on.nodes[-1] %}
     {% set node = graph.nodes.get(node_id) or graph.sources[node_id] %}
+    {% set synced, place = dbt_observability.settings(), graph.nodes['model.dbt_observability.martlet_schema'] %}
     {% set history = adapter.get_relation(
-      target.database,
-      dbt_observability.settings().schema or graph.nodes['model.dbt_observability.martlet_schema'].schema,
-      'martlet_row_counts'
+      synced.database or place.database, synced.schema or place.schema, 'martlet_row_counts'
     ) %}
+    {% set table = [node.database, node.schema, node.identifier or node.alias] | select | join('.') | lower %}
     {% if history %}
       SELECT present.row_count, earlier.mean_row_count
       FROM (SELECT COUNT(*) AS row_count FROM {{ node.relation_name or model }}) present
@@ -35,6 +35,8 @@
           SELECT DISTINCT command_invocation_id, part, total_rowcount
           FROM {{ history }}
           WHERE node_id = '{{ dbt.escape_single_quotes(node_id) }}' AND total_rowcount > 0
+            {# Targets may share the history, and a secret in a table's name is stored as stars. #}
+            AND '{{ dbt.escape_single_quotes(table) }}' LIKE REPLACE(LOWER(table_name), '*****', '%')
         ) counted
       ) earlier
       WHERE ABS(present.row_count - earlier.mean_row_count) > {{ share | float | abs }} * earlier.mean_row_count
