@@ -1,8 +1,7 @@
-"""Inputs of unusual shapes, and every reading command on the demo."""
+"""Inputs of unusual shapes."""
 
 import json
 import random
-import sys
 from datetime import date, datetime, timedelta
 
 from benchmarks.bench_cost import finished_jobs, jobs_of_day, logs
@@ -10,17 +9,6 @@ from benchmarks.harness import MARTLET, Figure, cached, file_floor, ratio, timed
 from martlet.demo.dbt_history import write_dbt
 from martlet.demo.entries import job_entry, write_log
 from martlet.demo.shop import Shop
-
-COMMANDS = (
-    "sql SELECT(1)",
-    "cost top --by query",
-    "cost explain fct_orders",
-    "ga4 funnel view_item purchase",
-    "metrics query cost_usd --grain week",
-    "sizes top",
-    "advise",
-    "build",
-)
 
 
 def small_files(folder):
@@ -81,18 +69,6 @@ def hourly_runs(folder):
 def figures(scratch, quick):
     def martlet(*words, **options):
         return timed(*MARTLET, *words, cwd=scratch, **options)
-
-    yield Figure("`martlet --help`", f"{martlet('--help', repeat=5).wall_seconds:.2f} s elapsed", "0.15 s")
-    yield Figure("`martlet demo`", f"{martlet('demo', '.').wall_seconds:.1f} s elapsed", "20 s")
-    for command in COMMANDS:
-        seconds = martlet(*command.split(), repeat=3).wall_seconds
-        yield Figure(
-            f"`{command}` on the demo", f"{seconds:.2f} s elapsed", "1 s" if command == "build" else ""
-        )
-    library = timed(
-        sys.executable, "-c", "import martlet; martlet.Project().cost.top('query')", cwd=scratch, repeat=3
-    )
-    yield Figure("`cost.top('query')` from Python", f"{library.wall_seconds:.2f} s elapsed", "")
 
     for what, capability, write in (
         ("10,000 files of one job", "cost", small_files),
