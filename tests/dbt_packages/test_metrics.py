@@ -162,7 +162,7 @@ def test_calls_are_found_in_search_paths_outside_the_project(tmp_path):
         "../shared/models/all/total.sql": "select n from {{ metrics.calculate(metric('n')) }}",
     }
     paths = {"model-paths": ["models", "../shared/models"], "macro-paths": ["../shared/macros"]}
-    shop = Shop(tmp_path / "shop", files, **paths)
+    shop = Shop(tmp_path / "shop", files, {"prod": DUCKDB | {"schema": "metered"}}, **paths)
     shop.sync("metrics")
     shop.dbt("run")
-    assert shop.sql("SELECT n FROM shop.shop.total") == [(2,)]
+    assert shop.sql("SELECT n FROM metered.total") == [(2,)]

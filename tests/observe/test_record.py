@@ -272,3 +272,16 @@ def test_a_full_scratch_disk_is_martlets_error_and_loses_nothing(project, tmp_pa
         project.observe.record(folder)
     assert rows(project, "SELECT count(*) FROM observe.invocations") == [(1,)]
     assert project.observe.record(folder).counts["executions"] == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_that_a_tool_wrote_again_give_the_same_figures(project, tmp_path, encoding):
+    results = [result(ORDERS, "Error", seconds="2.5", failures=3.0), result(model("x"), seconds=float("nan"))]
+    folder = write_run(tmp_path, 0, [ORDERS], results, catalog=table("orders", {"id": "INT"}, "12"))
+    for file in folder.iterdir():
+        text = json.dumps(json.loads(file.read_text()), indent=2, sort_keys=True)
+        file.write_text(text, encoding, newline="\r\n")
+    project.observe.record(folder)
+    sql = "SELECT status, total_node_runtime, failures FROM observe.all_executions ORDER BY node_id"
+    assert rows(project, sql) == [("error", 2.5, 3), ("success", None, None)]
+    assert rows(project, "SELECT total_rowcount FROM observe.models") == [(12,)]
