@@ -85,6 +85,11 @@ def test_query_prints_dates_as_days_and_numbers_as_numbers(cli, tmp_path):
             ["revenue"],
             'unknown key "dimension" in the metric. Did you mean "dimensions"?',
         ),
+        (
+            [base(filters=[{"field": "ordered_on", "operator": ">", "value": "2024/1/2"}])],
+            ["revenue"],
+            "2024/1/2 would be read as arithmetic",
+        ),
         ([base(method="summ")], ["revenue"], 'Did you mean "sum"?'),
         (
             [base(expression="amout")],

@@ -102,6 +102,8 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
         ("ordered_on,country,amount\n2024-01-01,FR,1\n2024-01-01,FR,$5\n", 'cannot read "$5"'),
         ("ordered_on,country,amount,Amount\n2024-01-01,FR,1,2\n", "twice"),
         ("ordered_on,country,amount\n2024-01-01,FR,1,2,3\n", "Line: 2"),
+        ("Orders\n\nordered_on,country,amount\n2024-01-01,FR\n", "Line: 4"),
+        ('"Orders"\n\nordered_on,country,amount\n2024-01-01,FR\n', "line 4 is cut"),
         ('[{"ordered_on": "2024-01-01", "country": "FR", "amount": 1},', "is cut"),
         ('{"ordered_on": "01-02-2024", "country": "FR", "amount": 1}', "day and month could be swapped"),
         ('{"ordered_on": "01-02-24", "country": "FR", "amount": 1}', "day and month could be swapped"),

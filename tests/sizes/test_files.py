@@ -117,6 +117,7 @@ def test_a_storage_export_is_dated_by_its_name(project, tmp_path):
         (OLD.replace(",a,", ",,"), "has no field"),
         (OLD.replace(",34", ",many"), 'cannot read "many"'),
         (OLD.replace("dataset", "schema"), "has no column dataset"),
+        ('{"project_id": "p", "table_schema": "d", "table_name": "", "active_logical_bytes": 1}', "no table"),
         ("shoe,size\nboot,9\n", "holds no saved column sizes"),
         ("PAR1 cut short", "bad.csv"),
         ("12345678DUCK cut short", "cannot be opened"),

@@ -16,6 +16,7 @@ _REF = re.compile(
     r"""(?:\{\{)?\s*(ref|source)\s*\(\s*(?:['"]([^'"]+)['"]\s*,\s*)?['"]([^'"]+)['"]\s*"""
     r"""(?:,\s*(?:v|version)\s*=\s*['"]?([\w.]+)['"]?\s*)?\)\s*(?:\}\})?"""
 )
+_BARE_DATE = re.compile(r"\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}")
 _KEYS = """name label description meta model timestamp time_grains dimensions filters window config type sql
     calculation_method expression joins latest_by tags group"""
 _CONFIG_KEYS = ("treat_null_values_as_zero", "restrict_no_time_grain", "enabled", "group", "meta", "tags")
@@ -237,6 +238,8 @@ def _filter(item: Any) -> str:
     value = block["value"]
     if isinstance(value, list | dict):
         raise InputError("a filter's value is SQL. Write a list as \"('a', 'b')\".")
+    if isinstance(value, str) and _BARE_DATE.fullmatch(value):
+        raise InputError(f"the filter's {value} would be read as arithmetic. Write it as \"'YYYY-MM-DD'\".")
     # YAML has already turned a bare 2024-01-31 into a date; as SQL it would be a subtraction.
     sql = "NULL" if value is None else f"'{value}'" if isinstance(value, date) else value
     return f"{block['field']} {block['operator']} {sql}"

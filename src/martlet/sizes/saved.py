@@ -106,7 +106,7 @@ def _read(duck: DuckDB, file: SourceFile) -> tuple[list[Row], list[Row]]:
     needed = (*TABLE_KEY, "job_partition", "field") if holds_sizes else TABLE_KEY
     counted = ("size_in_bytes",) if holds_sizes else COUNTS
     for number, row in enumerate(rows, 1):
-        faults = [f"has no {name}" for name in needed if row[name] is None]
+        faults = [f"has no {name}" for name in needed if not row[name]]
         if faults := faults + [f"has a negative {name}" for name in counted if (row[name] or 0) < 0]:
             raise InputError(f"{file}: row {number:,} below the header {faults[0]}. Mend or remove it.")
     if holds_sizes:
