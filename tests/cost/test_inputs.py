@@ -124,10 +124,25 @@ def test_dev_keeps_the_newest_days_in_a_schema_of_its_own(build):
 
 LINE = as_json(logs.v2(Job("new"))) + b"\n"
 HEADER = b"project_id,job_id,start_time,total_bytes_billed\n"
+
+
+@pytest.mark.parametrize(
+    "form", [logs.v1, lambda job: logs.v2(job, "jobInsertion")], ids=["v1", "finished at insertion"]
+)
+def test_a_kind_of_entry_that_first_comes_far_into_a_file_is_read_whole(project, tmp_path, form):
+    others = [logs.v2(Job(f"early{number}", tables=())) for number in range(100)]
+    project.cost.build(logs.write_lines(tmp_path / "log.json", [*others, form(JOB)]))
+    assert project.sql(f"{FACTS} WHERE job_id = 'p:one'").tuples == [EXPECTED]
+
+
 BAD = {
     "cut line": (LINE * 2 + LINE[:50], "line 3"),
     "cut array": (b"[" + LINE + b",", "cut at byte"),
     "cut gzip": (gzip.compress(LINE * 5000)[:-200], "GZIP"),
+    "gzip with one digit damaged": (
+        gzip.compress(LINE * 5000, compresslevel=0).replace(b'"1000"', b'"9000"', 1),
+        "cut or damaged",
+    ),
     "cut gzip header": (gzip.compress(LINE)[:30], "cut or damaged"),
     "cut Parquet": (as_parquet(logs.jobs_row(JOB))[:-20], "magic bytes"),
     "empty": (b"", "holds no"),
@@ -145,7 +160,7 @@ BAD = {
     "ambiguous date": (HEADER + b"p,j,01/02/2026 10:00,1\n", "could be swapped"),
     "rounded number": (HEADER + b"p,j,2026-01-02 10:00,1.04858E+07\n", "rounded by a spreadsheet"),
     "short row": (HEADER + b"p,j,2026-01-02 10:00,1\np,k\n", "Line: 3"),
-    "short row under a title": (b"Jobs\n" + HEADER + b"p,k\n", "line 3 is cut"),
+    "short row under a title": (b'"Jobs"\n' + HEADER + b"p,k\n", "line 3 is cut"),
     "cut inside quotes": (HEADER + b'p,j,2026-01-02 10:00,"12', "Line: 2"),
     "missing column": (b"project_id,job_id,start_time\np,j,2026-01-02\n", "no column total_bytes_billed"),
 }

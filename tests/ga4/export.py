@@ -74,7 +74,7 @@ def assorted():
     }
     first = event(
         "03-01 23:50",
-        page="/?utm_content=a+b&x=1&gclid=9#top",
+        page="/?utm_content=a+b&utm_term=%C3%A9%26+%FF+5%&x=1&gclid=9#top",
         params={"entrances": 1, "score": 16.0, "third": 1 / 3, "ga_session_number": 1, "empty": None},
         device={"category": "mobile", "web_info": {"browser": "Safari"}},
         geo={"country": "Peru"},

@@ -1,6 +1,7 @@
 """Which rows stand for a day, and what bad files do."""
 
 import csv
+import gzip
 import hashlib
 import json
 import os
@@ -234,7 +235,16 @@ def cut(path):
 
 
 MANY = [event(f"03-02 10:{n // 60:02}:{n % 60:02}", page=f"/{n**3}") for n in range(200)]
+
+
+def damaged(path):
+    lines = write(path.with_suffix(""), MANY * 20).read_bytes()
+    path.with_suffix("").unlink()
+    path.write_bytes(gzip.compress(lines, compresslevel=0).replace(b"page_view", b"page_viEw", 1))
+
+
 BAD = {
+    "damaged.json.gz": damaged,
     "cut.json": lambda path: cut(write(path, MANY)),
     "cut.json.gz": lambda path: cut(write(path, MANY)),
     "cut.parquet": lambda path: cut(write_parquet(path, MANY)),

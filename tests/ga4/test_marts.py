@@ -42,6 +42,10 @@ CASES = {
     "ad_empty": [
         event(params={"source": "google", "medium": "organic", "campaign": "(organic)", "gclid": None})
     ],
+    "encoded": [
+        event(page="/?a=%26utm_source%3Dno&utm_source=caf%C3%A9&utm_medium=email&utm_campaign=R%26D%2B+50%")
+    ],
+    "latin_1": [event(page="/?utm_source=caf%E9&utm_medium=email")],
     "utm": [event(page="/?utm_source=news+letter&utm_medium=email")],
     "whole": [
         event("03-01 10:00", params={"source": "(direct)", "medium": "(none)", "campaign": "(direct)"}),
@@ -157,6 +161,8 @@ def test_a_session_id_may_be_the_whole_cookie(of):
         ("ad_bing", ("bing", "cpc", "sale", "Paid Search")),
         ("ad_empty", ("google", "organic", "(organic)", "Organic Search")),
         ("utm", ("news letter", "email", None, "Email")),
+        ("encoded", ("café", "email", "R&D+ 50%", "Email")),
+        ("latin_1", ("caf%E9", "email", None, "Email")),
         ("whole", ("bing", "organic", None, "Organic Search")),
         ("bounce", ("(direct)", "(none)", None, "Direct")),
     ],

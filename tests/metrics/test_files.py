@@ -113,8 +113,16 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
             gzip.compress(b"ordered_on,country,amount\n2024-01-01,FR,1\n2024-01-02,FR,2\n,,3", mtime=0),
             "a total",
         ),
+        *(
+            (gzip.compress(text, compresslevel=0, mtime=0).replace(b"777", b"999", 1), "cut or damaged")
+            for text in (
+                b'{"ordered_on": "2024-01-01", "country": "FR", "amount": 777}\n' * 20_000,
+                b"ordered_on,country,amount\n" + b"2024-01-01,FR,777\n" * 20_000,
+            )
+        ),
         ("", "is empty"),
     ],
+    ids=lambda value: repr(value)[:60],
 )
 def test_an_unclear_file_is_refused_by_name(tmp_path, content, message):
     with pytest.raises(InputError) as refusal:

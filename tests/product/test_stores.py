@@ -15,6 +15,7 @@ import pytest
 from martlet import Project
 from martlet.core.formats import as_json
 from martlet.warehouse.query import STORE_FORMAT
+from tests.rig.agreement import comparable
 
 STORES = Path(__file__).with_name("stores")
 CAPABILITIES = ("cost", "ga4", "observe", "sizes")
@@ -41,17 +42,28 @@ def answers(project):
     return {name: list(json.loads(as_json(project.sql(sql)))[0].values()) for name, sql in ANSWERS.items()}
 
 
+def readings(project):
+    """What the reading commands give. They must not wait for the first build of a new release."""
+    tables = project.cost.top("table")
+    found = [tables, project.cost.top("query"), project.cost.explain(tables[0]["table"])]
+    found += [project.ga4.funnel(["view_item", "purchase"]), project.advice.findings()]
+    return [comparable(rows.tuples) for rows in found]
+
+
 def test_the_current_format_has_a_store():
     assert (STORES / f"format-{STORE_FORMAT}.duckdb.gz").exists()
 
 
 @pytest.mark.parametrize("store", sorted(STORES.glob("*.duckdb.gz")), ids=lambda path: path.name)
-def test_a_stored_release_opens_whole_and_rebuilds_without_its_sources(project, store):
+@pytest.mark.parametrize("full_refresh", [False, True])
+def test_a_stored_release_opens_whole_and_rebuilds_without_its_sources(project, store, full_refresh):
     project.workspace.warehouse.write_bytes(gzip.decompress(store.read_bytes()))
     expected = json.loads(store.with_suffix("").with_suffix(".json").read_text())
     assert answers(project) == expected["answers"]
+    before = readings(project)
     for name in CAPABILITIES:
-        getattr(project, name).build(full_refresh=True)
+        getattr(project, name).build(full_refresh=full_refresh)
+    assert readings(project) == before
     assert history(project, expected["columns"]) == expected["history"]
     assert answers(project) == expected["answers"]
 

@@ -21,5 +21,8 @@ def test_the_script_reads_a_file_with_a_title_in_place(cli, tmp_path):
         assert db.sql("SELECT total_billed_bytes FROM cost.jobs").fetchall() == [(10485760,)]
 
 
-def test_the_script_says_why_it_cannot_read_an_uneven_file(cli, tmp_path):
-    assert "Printed SQL cannot run" in printed(cli, tmp_path, JOBS.replace("\n", "\r\n", 1))
+def test_no_script_is_printed_for_a_file_that_needs_tidying(cli, tmp_path):
+    (tmp_path / "jobs.csv").write_bytes(JOBS.replace("\n", "\r\n", 1).encode())
+    result = cli("cost", "build", "jobs.csv", "--print-sql")
+    assert (result.code, result.out) == (2, "")
+    assert "jobs.csv: must be tidied" in result.err

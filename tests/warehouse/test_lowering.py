@@ -22,6 +22,8 @@ WITH t AS (
 """
 # An expression, and what its lowering must hold to show that the rewrite was used.
 EXPRESSIONS = [
+    ("SAFE_CAST(FROM_HEX(IF(id = 1, 'c3a9', 'ff')) AS STRING)", "DECODE"),
+    ("ARRAY(SELECT n FROM UNNEST(numbers) AS n WITH OFFSET AS i WHERE n > 1 ORDER BY i)", "LIST_FILTER"),
     ("ARRAY(SELECT n * 2 FROM UNNEST(numbers) AS n WITH OFFSET AS i WHERE n > 1 ORDER BY i)", "LIST_FILTER"),
     (
         "ARRAY(SELECT AS STRUCT i AS place, n FROM UNNEST(numbers) AS n WITH OFFSET AS i ORDER BY i)",

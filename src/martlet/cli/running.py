@@ -5,12 +5,13 @@ from __future__ import annotations
 import atexit
 import gc
 import io
+import os
 import sys
 from typing import Any
 
 import click
 
-from martlet.core.errors import NO_ROOM, MartletError, WarehouseError
+from martlet.core.errors import NO_ROOM, MartletError, WarehouseError, scratch_failed
 
 
 def run(command: click.Command, **arguments: Any) -> None:
@@ -25,8 +26,7 @@ def run(command: click.Command, **arguments: Any) -> None:
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
-        advice = "Free some disk, or set TMPDIR to a folder with room."
-        click.echo(f"Error: A scratch file cannot be written ({error.strerror}). {advice}", err=True)
+        click.echo(f"Error: {scratch_failed(error)}", err=True)
         sys.exit(WarehouseError.exit_code)
 
 
@@ -34,4 +34,6 @@ def run_as_program(command: click.Command, name: str) -> None:
     # A command is short and its imports make many lasting objects, so collecting them is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # DuckDB hands freed memory back within a second and asks for it again, which is a tenth of a large load.
+    os.environ.setdefault("DUCKDB_JE_MALLOC_CONF", "dirty_decay_ms:10000")
     run(command, prog_name=name)

@@ -13,6 +13,7 @@ from martlet.cli.common import (
     build_options,
     date_range_options,
     format_option,
+    limit_option,
     pass_project,
     project_options,
 )
@@ -172,20 +173,10 @@ def measure(project: Project, sources: tuple[str, ...], output_format: str, **fl
     _fail_if_incomplete(found)
 
 
-_limit_option = click.option(
-    "--limit",
-    "-n",
-    type=click.IntRange(0, 10**9),
-    default=20,
-    show_default=True,
-    help="Most rows; 0 for all.",
-)
-
-
 @sizes.command()
 @click.argument("table", required=False)
 @click.option("--date", "day", metavar="DATE", help="Sizes as of this day, not the latest.")
-@_limit_option
+@limit_option(20, "Most rows")
 @format_option
 @pass_project
 def top(project: Project, output_format: str, **options: Any) -> None:
@@ -199,7 +190,7 @@ def top(project: Project, output_format: str, **options: Any) -> None:
 @sizes.command()
 @click.argument("table", required=False)
 @date_range_options
-@_limit_option
+@limit_option(20, "Most rows")
 @format_option
 @pass_project
 def growth(project: Project, output_format: str, **options: Any) -> None:

@@ -28,6 +28,13 @@ class WarehouseError(MartletError):
     exit_code = 3
 
 
+def scratch_failed(error: OSError) -> WarehouseError:
+    return WarehouseError(
+        f"A scratch file cannot be written ({error.strerror}). "
+        'Free some disk, or set TMPDIR and "duckdb.temp_directory" to a folder with room.'
+    )
+
+
 def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence that suggests the nearest known name, or nothing.
 

@@ -6,13 +6,15 @@ import glob
 import gzip
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Literal, cast
+
+from isal import igzip
+from isal.igzip_lib import IsalError
 
 from martlet.core.errors import NO_ROOM, InputError, utf8
 from martlet.core.progress import Progress
@@ -86,8 +88,15 @@ class SourceFile:
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The content, decompressed."""
-        with self._errors(), (gzip.open if self.gzipped else open)(self.path, "rb") as file:
+        with self._errors(), (igzip.open if self.gzipped else open)(self.path, "rb") as file:
             yield cast(IO[bytes], file)
+
+    def verify(self) -> None:
+        """DuckDB ignores gzip's checksum, and damaged data may well parse."""
+        if self.gzipped:
+            with self.open() as file:
+                while file.read(2**17):
+                    pass
 
     @cached_property
     def head(self) -> bytes:
@@ -108,7 +117,7 @@ class SourceFile:
     def _errors(self) -> Iterator[None]:
         try:
             yield
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, IsalError, gzip.BadGzipFile) as error:  # type: ignore[misc]
             raise InputError(f"{self}: the gzip data is cut or damaged ({error}). Export it again.") from None
         except OSError as error:
             if error.errno in NO_ROOM:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 
 from martlet.core.dates import ALL_TIME, window_between
@@ -16,6 +17,7 @@ from martlet.cost.mart import HISTORY, cost_mart
 from martlet.cost.settings import CostSettings
 from martlet.runner.build import Build, building
 from martlet.runner.mart import Mart
+from martlet.runner.model import as_in_duckdb
 from martlet.runner.result import BuildOptions, BuildResult
 from martlet.warehouse.workspace import Workspace
 
@@ -40,7 +42,8 @@ class Cost:
         return self._mart_in(self._workspace)
 
     def _mart_in(self, workspace: Workspace) -> Mart:
-        return cost_mart(self.settings, workspace.schema("cost", self.settings.schema))
+        mart = cost_mart(self.settings, workspace.schema("cost", self.settings.schema))
+        return replace(mart, models=as_in_duckdb(mart.models)) if workspace.is_local else mart
 
     @property
     def configured_sources(self) -> list[str]:

@@ -25,9 +25,12 @@ FAULT = """CASE
     WHEN record_date NOT BETWEEN DATE '2010-01-01' AND DATE '2099-12-31' THEN 'is dated outside 2010 to 2099'
     WHEN total_billed_bytes < 0 OR total_slot_ms < 0 THEN 'has negative bytes or slot time'
   END"""
+_KIND = "IF(log_format IS NULL, 'unmarked', COALESCE(record_kind, 'other'))"
+_KEEPS = {"job": True, "read": True, "part": True, "other": False, "unmarked": False, "faulty": False}
+_JUDGED = f"SELECT *, IF({FAULT} IS NULL, {_KIND}, 'faulty') AS verdict FROM records"
 _TALLY = f"""
 SELECT
-  IF(log_format IS NULL, 'unmarked', COALESCE(record_kind, 'other')) AS kind,
+  {_KIND} AS kind,
   COUNT(*) AS row_count,
   MIN(CONCAT(COALESCE(job_id, 'an entry'), ' ', {FAULT})) AS fault
 FROM records
@@ -92,6 +95,9 @@ class _Loader:
     def __init__(self, build: Build, duck: DuckDB, stack: ExitStack) -> None:
         self._build, self._duck, self._stack = build, duck, stack
         self._engine = build.warehouse if build.is_script else duck
+        # With no history to compare them to, and one transaction to undo them, rows can go straight in.
+        self._is_direct = duck is build.warehouse and not (build.has_history or build.options.dry_run)
+        self._layouts: set[str] = set()
         self.reader = FileReader(duck, LOGS)
         # BigQuery cannot undo a load, so nothing is sent there until every file has been read.
         self.waiting: list[TableName] = []
@@ -110,8 +116,12 @@ class _Loader:
         return found
 
     def _load_layout(self, batch: Batch) -> Counter[str]:
+        self._layouts.add(batch.layout.name)
         with ExitStack() as stack:
             try:
+                # A second layout is likely the same jobs again, from a sink as well as the log.
+                if self._is_direct and len(self._layouts) == 1:
+                    return self._insert(batch)
                 staged = stack.enter_context(self._staged(self._engine, self._duck, batch))
                 if self._engine is self._build.warehouse:
                     return keep_records(self._build, self._engine, staged)
@@ -124,15 +134,33 @@ class _Loader:
             self._stack.push(stack.pop_all())
             return counts
 
+    def _insert(self, batch: Batch) -> Counter[str]:
+        duck = self._duck
+        with self._reading(duck, batch) as records:
+            judged = Query(_JUDGED, tables={"records": Subquery(duck.dialect.select(records))})
+            counts = duck.insert_sorting(self._build.mart.table(HISTORY), judged, _KEEPS)
+        if counts["faulty"]:
+            raise FaultyRecord(f"{batch.files[0]} or a file read with it has a faulty record.")
+        return counts
+
     @contextmanager
     def _staged(self, engine: Warehouse, duck: DuckDB, batch: Batch) -> Iterator[TableName]:
-        reader = FileReader(duck, LOGS)
         with ExitStack() as stack:
-            if engine is duck and is_worth_packing(batch.files):
-                batch = replace(batch, files=[stack.enter_context(packed(batch.files, duck.scratch_folder))])
-            with reader.blaming(batch.files):
-                staged = stack.enter_context(engine.staged(records_of(self._build, reader.relation(batch))))
+            with self._reading(duck, batch) as records:
+                staged = stack.enter_context(engine.staged(records))
             yield staged
+
+    @contextmanager
+    def _reading(self, duck: DuckDB, batch: Batch) -> Iterator[Query]:
+        """The batch's records. What fails inside the block is blamed on its files."""
+        reader = FileReader(duck, LOGS)
+        if self._build.is_script:
+            yield records_of(self._build, reader.in_script(batch))
+            return
+        with ExitStack() as stack:
+            if is_worth_packing(batch.files):
+                batch = replace(batch, files=[stack.enter_context(packed(batch.files, duck.scratch_folder))])
+            yield records_of(self._build, stack.enter_context(reader.reading(batch)))
 
     def _blame(self, batch: Batch) -> None:
         """Halve the files until one is left, and raise its error. Our own transaction may have ended."""

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
 from datetime import UTC, datetime
-from functools import partial
 
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
@@ -45,9 +44,11 @@ def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
         counts["sources_read"] = len(fresh)
         readable = [file for file in usable if not _is_empty(file, originals[file])]
 
-        def events(batch: Batch) -> Query:
+        @contextmanager
+        def events(batch: Batch) -> Iterator[Query]:
             origins = {file.key: _origin(originals[file]) for file in batch.files}
-            return events_of(build, reader.relation(batch), described(engine, origins))
+            with nullcontext(reader.in_script(batch)) if build.is_script else reader.reading(batch) as rows:
+                yield events_of(build, rows, described(engine, origins))
 
         batches = reader.batches(readable)
         for file in readable:
@@ -56,14 +57,13 @@ def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
             # BigQuery cannot take back the batches that came before a bad file.
             for batch in batches[1:]:
                 with ExitStack() as trial:
-                    with reader.blaming(batch.files):
-                        staged = trial.enter_context(engine.staged(events(batch)))
+                    with events(batch) as query:
+                        staged = trial.enter_context(engine.staged(query))
                     parts_in(engine, staged, Query("TRUE"))
         with progress.task("Reading events", sum(file.size_bytes for file in readable)) as advance:
             for batch in batches:
                 names = [originals[file].key for file in batch.files]
-                reading = partial(reader.blaming, batch.files)
-                counts += keep_events(build, engine, events(batch), names, reading)
+                counts += keep_events(build, engine, events(batch), names)
                 advance(batch.size_bytes)
         _drop_rows_of(build, [originals[file] for file in usable if file.format == "empty"])
     for file in fresh:

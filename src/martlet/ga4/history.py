@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from datetime import date, datetime
 from typing import Any
 
@@ -63,15 +63,12 @@ def events_of(build: Build, rows: Subquery, sources: Subquery) -> Query:
 
 
 def keep_events(
-    build: Build,
-    engine: Warehouse,
-    query: Query,
-    names: Sequence[str],
-    reading: Callable[[], AbstractContextManager[None]] = nullcontext,
+    build: Build, engine: Warehouse, reading: AbstractContextManager[Query], names: Sequence[str]
 ) -> Counter[str]:
     """Run a query of the named sources once, inside `reading`, and keep the rows that stand."""
     if build.is_script:
-        build.replace(HISTORY, None, query, engine, ())
+        with reading as query:
+            build.replace(HISTORY, None, query, engine, ())
         return Counter()
     history = build.mart.table(HISTORY)
     named = Query("source_name IN (SELECT name FROM UNNEST(@names) AS name)", {"names": list(names)})
@@ -79,11 +76,11 @@ def keep_events(
     is_local = engine is build.warehouse and engine.dialect.name == "duckdb" and not build.options.dry_run
     with ExitStack() as stack:
         if is_direct := is_local and not _holds(engine, history.name, named):
-            with reading():
+            with reading as query:
                 engine.replace(history, None, [query])
             fresh = parts_in(engine, history.name, named)
         else:
-            with reading():
+            with reading as query:
                 staged = stack.enter_context(engine.staged(query))
             fresh = parts_in(engine, staged, Query("TRUE"))
         if not fresh:

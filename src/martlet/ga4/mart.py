@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from martlet.ga4.channels import channel_rules, source_patterns
 from martlet.ga4.custom import add_columns, own_models
 from martlet.ga4.settings import GA4Settings
 from martlet.runner.mart import Mart
-from martlet.runner.model import load_models
+from martlet.runner.model import as_in_duckdb, load_models
 from martlet.warehouse.workspace import Workspace
 
 HISTORY = "loaded_events"
@@ -21,9 +20,8 @@ HISTORY = "loaded_events"
 def ga4_mart(settings: GA4Settings, workspace: Workspace) -> Mart:
     schema = workspace.schema("ga4", settings.schema)
     models = dict(load_models(Path(__file__).with_name("models")))
-    if isinstance(workspace.warehouse, Path):
-        # BigQuery would bill each reader of a view for all parameters. In DuckDB, writing costs more.
-        models["events"] = replace(models["events"], kind="view")
+    if workspace.is_local:
+        models = as_in_duckdb(models)
     keys = add_columns(models, settings)
     if settings.models:
         models |= own_models(_located(workspace, settings.models), models, schema)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from datetime import UTC, date, datetime
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
@@ -52,7 +53,7 @@ def load_addresses(build: Build, addresses: Sequence[Address], first_day: date) 
     if build.is_script:
         for address in addresses:
             query = events_of(build, *assumed_source(build.warehouse.dialect, address))
-            keep_events(build, build.warehouse, query, ())
+            keep_events(build, build.warehouse, nullcontext(query), ())
         return counts
     with build.workspace.remote(addresses[0].project, build.warehouse) as engine:
         tables = {str(t.name): t for address in addresses for t in _listed_tables(engine, address, first_day)}
@@ -159,7 +160,7 @@ def _read(build: Build, engine: BigQuery, tables: list[RemoteTable]) -> Counter[
         build.touch(HISTORY, days)
         return Counter()
     build.note_load(name, dates)
-    counts = keep_events(build, engine, query, [origin.name for origin, _ in origins.values()])
+    counts = keep_events(build, engine, nullcontext(query), [origin.name for origin, _ in origins.values()])
     for table in tables:
         # Rows in the buffer, or behind a view, change without a sign, so they are read again.
         is_settled = table.kind != "VIEW" and not table.is_streaming

@@ -34,6 +34,7 @@ class Mart:
             model.partition_by,
             model.cluster_by,
             model.require_partition_filter,
+            duckdb_compression=model.duckdb_compression,
         )
 
     def query(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -40,6 +40,10 @@ class Model:
     require_partition_filter: bool = False
     # For an inline model with wide rows, of which most readers want a few columns.
     streamed: bool = False
+    # Nearly as large as its input, and costlier to write than to work out. BigQuery would bill each reader.
+    view_in_duckdb: bool = False
+    # By column. DuckDB builds a dictionary of any text, which is wasted on ids and on query text.
+    duckdb_compression: Mapping[str, Literal["uncompressed", "zstd"]] = field(default_factory=dict)
 
 
 @cache
@@ -64,3 +68,7 @@ def load_models(folder: Path) -> Mapping[str, Model]:
         settled = {"columns": tuple(columns), "cluster_by": tuple(config.get("cluster_by", ()))}
         models[name] = Model(name, sql.read_text("utf-8").strip() if sql.exists() else "", **config | settled)
     return models
+
+
+def as_in_duckdb(models: Mapping[str, Model]) -> dict[str, Model]:
+    return {name: replace(m, kind="view") if m.view_in_duckdb else m for name, m in models.items()}

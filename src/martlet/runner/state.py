@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from martlet.core.rows import Rows
 from martlet.core.types import STRING, Column
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.query import Query, Table, TableName
@@ -30,7 +29,8 @@ class State(dict[str, str]):
             return
         fresh = [(name, value) for name, value in self.items() if self._saved.get(name) != value]
         gone = [(name, None) for name in self._saved if name not in self]
-        with self._warehouse.staged_rows(_COLUMNS, Rows(("name", "value"), [*fresh, *gone])) as changes:
+        rows = [{"name": name, "value": value} for name, value in [*fresh, *gone]]
+        with self._warehouse.staged_rows(_COLUMNS, rows) as changes:
             where = Query(f"name IN (SELECT name FROM ({changes.sql}))", changes.params, changes.tables)
             kept = Query(
                 f"SELECT * FROM ({changes.sql}) WHERE value IS NOT NULL", changes.params, changes.tables

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 
 from msgspec import structs
 
-from martlet.core.dates import window_between
+from martlet.core.dates import naive_utc, window_between
 from martlet.core.errors import InputError, WarehouseError
 from martlet.core.rows import Rows
 from martlet.core.sources import Address, Source, SourceFile, expanded, find_sources
@@ -90,7 +90,7 @@ class Sizes:
         `output` is a CSV file or bigquery://project/dataset/table. A `now` without a time zone is UTC.
         """
         options, now = options or BuildOptions(), now or datetime.now(UTC)
-        now = now.astimezone(UTC).replace(tzinfo=None) if now.tzinfo else now
+        now = naive_utc(now)
         run = Run.of(now, partition, offset, job_frequency)
         settings = self._settings_with(nested, max_concurrent_queries)
         files, addresses = self._find(sources)

@@ -9,7 +9,6 @@ from martlet.core.rows import Row
 from martlet.runner.build import Build, on_days
 from martlet.sizes.mart import SIZES, STORAGE, TABLE_KEY
 from martlet.warehouse.query import Query
-from martlet.warehouse.records import staged_records
 
 # The columns that say what a run measured. A later run of the same takes its place.
 _RUNS = {
@@ -57,7 +56,7 @@ def keep(build: Build, history: str, rows: Sequence[Row]) -> None:
     if build.options.dry_run or not rows:
         build.touch(history, days)
         return
-    with staged_records(build.warehouse, build.mart.models[history].columns, rows) as fresh:
+    with build.warehouse.staged_rows(build.mart.models[history].columns, rows) as fresh:
         dated, key = on_days("size_date", days), _KEYS[history]
         where = Query(
             f"{dated.sql} AND {key} IN (SELECT {key} FROM ({fresh.sql}))",

@@ -70,9 +70,9 @@ def read_rows(duck: DuckDB, file: SourceFile) -> tuple[bool, list[Row]]:
     reader = FileReader(duck, SAVED)
     [batch] = reader.batches([file])
     names = list(batch.layout.paths)
-    with reader.blaming([file]):
+    with reader.reading(batch) as rows:
         listed = ", ".join(map(duck.dialect.identifier, names))
-        read = duck.native_rows(f"SELECT {listed} FROM ({reader.relation(batch).sql})")
+        read = duck.native_rows(f"SELECT {listed} FROM ({rows.sql})")
     return batch.layout is _SIZES, [
         dict(zip(names, map(_unguarded, row), strict=True)) for row in read.tuples
     ]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 from uuid import uuid4
 
 from martlet.core.errors import WarehouseError
@@ -122,16 +122,17 @@ class Warehouse(ABC):
         self.run(self.dialect.drop(name), "staging")
 
     @contextmanager
-    def staged_rows(self, columns: Sequence[Column], rows: Rows) -> Iterator[Query]:
-        """A query that gives these rows, however many they are."""
-        if len(rows) <= _MOST_LITERAL_ROWS and len(repr(rows.tuples)) <= _MOST_LITERAL_CHARACTERS:
+    def staged_rows(self, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> Iterator[Query]:
+        """A query that gives these rows, however many they are. A missing key is NULL, and times are UTC."""
+        if len(rows) <= _MOST_LITERAL_ROWS and len(repr(rows)) <= _MOST_LITERAL_CHARACTERS:
             fields = ", ".join(f"given.`{column.name}`" for column in columns)
             values = Typed(f"ARRAY<{row_type(columns)}>", list(rows))
             yield Query(f"SELECT {fields} FROM UNNEST(@given) AS given", {"given": values})
             return
         import pyarrow as pa
 
-        table = rows.to_arrow(pa.schema(row_type(columns).to_arrow()))
+        listed = Rows.of((column.name for column in columns), rows)
+        table = listed.to_arrow(pa.schema(row_type(columns).to_arrow()))
         with self.staged_arrow(columns, table.to_reader()) as name:
             yield select_all(name)
 

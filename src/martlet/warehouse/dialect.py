@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Any, ClassVar
 
+from martlet.core.dates import naive_utc
 from martlet.core.types import Column, Type, Typed, parse_type
 from martlet.warehouse.query import Query, Table, TableName
 
@@ -111,8 +112,7 @@ class Dialect(ABC):
             case "DATE":
                 return f"DATE '{date.isoformat(value)}'"
             case "TIMESTAMP":
-                moment = value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value
-                return f"TIMESTAMP '{moment.isoformat(' ')}'"
+                return f"TIMESTAMP '{naive_utc(value).isoformat(' ')}'"
         return f"CAST('{float(value)!r}' AS {self.type(kind)})"
 
 

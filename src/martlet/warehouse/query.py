@@ -53,6 +53,7 @@ class Table:
     require_partition_filter: bool = False
     # For a TIMESTAMP column: HOUR, DAY, MONTH or YEAR.
     partition_unit: str = "DAY"
+    duckdb_compression: Mapping[str, str] = field(default_factory=dict)
 
 
 class TableInfo(NamedTuple):

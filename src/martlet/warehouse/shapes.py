@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from martlet.core.errors import InputError
 from martlet.core.types import STRING, Type
@@ -12,6 +13,7 @@ from martlet.warehouse.dialect import Dialect
 
 JSON_TEXT = "!"
 JSON_MAP = "{}"
+_FEWEST_DEFERRED_PATHS = 6
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,29 @@ class Layout:
         for group in self.required:
             if not set(map(fold, group)) & set(map(fold, fields)):
                 raise InputError(f"{source}: has no column {' or '.join(group)}. Export it with that column.")
+
+    def deferring(self, is_usual: Callable[[str], bool]) -> Layout:
+        """Take large objects under unusual keys as JSON text, so that rows without them cost nothing.
+
+        >>> layout = Layout("log", "a", {str(n): [f"a.rare.f{n}", f"a.f{n}"] for n in range(9)})
+        >>> layout.deferring(lambda key: key != "rare").paths["0"]
+        ['a.rare!.f0', 'a.f0']
+        """
+
+        def unusual_object(path: str) -> str:
+            *objects, _ = path.partition(JSON_TEXT)[0].split(".")
+            depth = next((n for n, key in enumerate(objects, 1) if not is_usual(key)), 0)
+            return ".".join(objects[:depth])
+
+        objects = {path: unusual_object(path) for paths in self.paths.values() for path in paths}
+        sizes = Counter(objects.values())
+
+        def deferred(path: str) -> str:
+            top = objects[path]
+            is_large = top not in ("", self.marker) and sizes[top] >= _FEWEST_DEFERRED_PATHS
+            return top + JSON_TEXT + path.removeprefix(top) if is_large else path
+
+        return replace(self, paths={name: [*map(deferred, paths)] for name, paths in self.paths.items()})
 
 
 @dataclass(frozen=True)
@@ -91,9 +116,11 @@ class Presenter(ABC):
                 for path in self.layout.paths.get(name, ())
                 if (value := self._follow(row, actual, path, declared))
             ] or [self.dialect.literal(None, declared)]
-            value = options[0] if len(options) == 1 else f"COALESCE({', '.join(options)})"
-            listed.append(f"{value} AS {self.dialect.identifier(name)}")
+            listed.append(f"{self.first_of(options)} AS {self.dialect.identifier(name)}")
         return listed
+
+    def first_of(self, options: Sequence[str]) -> str:
+        return options[0] if len(options) == 1 else f"COALESCE({', '.join(options)})"
 
     def _field(self, value: str, actual: Type, name: str) -> tuple[str, Type] | None:
         matches = [field for field in actual.fields if fold(field[0]) == fold(name)]
@@ -106,9 +133,13 @@ class Presenter(ABC):
         if actual.name in ("STRING", "JSON") and (depth < len(names) or declared.element or declared.fields):
             return self.from_json(value, actual, path, depth, declared)
         if depth == len(names):
-            return self.conform(value, actual, declared, ".".join(names))
+            return self.conform(self.named(value), actual, declared, ".".join(names))
         field = self._field(value, actual, names[depth])
         return field and self._follow(*field, path, declared, depth + 1)
+
+    def named(self, value: str) -> str:
+        """What stands for the value at the end of a path, in expressions that may repeat it."""
+        return value
 
     def conform(self, value: str, actual: Type, declared: Type, where: str) -> str:
         """Match fields by name at every depth: missing is NULL, extra is dropped, types are cast."""

@@ -42,6 +42,10 @@ class Workspace:
             )
 
     @property
+    def is_local(self) -> bool:
+        return isinstance(self.warehouse, Path)
+
+    @property
     def dialect(self) -> Dialect:
         if isinstance(self.warehouse, Address):
             from martlet.warehouse.bigquery.dialect import BigQueryDialect
@@ -63,7 +67,7 @@ class Workspace:
         """The workspace in which to build from these BigQuery sources."""
         if not addresses:
             return self
-        if script and isinstance(self.warehouse, Path):
+        if script and self.is_local:
             # Only BigQuery can run a script that reads BigQuery, so it builds in the source's project.
             return replace(self, warehouse=Address(addresses[0].project))
         return replace(self, near=addresses[0])

@@ -76,3 +76,14 @@ user_key: STRING. Key of dim_bigquery_users.
 user_type: STRING. User, Service Account or Unknown.
 username: STRING. The part of the address before the @.
 view_uris: ARRAY<STRING>. Views that the query read, as logged.
+service_account_queries: INT64. Jobs by service accounts that read the table, over 7 days.
+dbt_queries: INT64. dbt jobs that read the table, over 7 days.
+egress_use: INT64. Jobs that read the table, each times its client's tier, over 7 days.
+user_breadth: INT64. Distinct people who read the table, over 30 days.
+service_account_egress: INT64. Egress jobs that read the table, times five outside prod, over 7 days.
+cost_to_query: FLOAT64. Whole cost in dollars of people's jobs that read the table, over 7 days.
+cost_to_build: FLOAT64. Cost in dollars of the dbt jobs that wrote the table, over 7 days.
+daily_errors: INT64. Failed jobs that read the table, over 7 days.
+job_project_id: STRING. Project that ran and paid for the job.
+job_cost_usd: FLOAT64. The whole job's cost. It repeats for each object, so do not add it up.
+share: FLOAT64. The object's fraction of the job. A job's shares add up to 1.

@@ -9,11 +9,13 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from martlet.core.dates import naive_utc
+
 Json = dict[str, Any]
 
 
 def utc(moment: datetime | None) -> datetime | None:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
+    return moment and naive_utc(moment)
 
 
 def now() -> datetime:

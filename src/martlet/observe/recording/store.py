@@ -11,7 +11,6 @@ from martlet.core.rows import Row
 from martlet.observe.recording.parts import Part
 from martlet.observe.recording.secrets import Secrets
 from martlet.runner.build import Build
-from martlet.warehouse.records import staged_records
 
 LEDGER = "recorded_parts"
 # Tables that invocations share, and the hash by which a row is known to be there.
@@ -73,6 +72,6 @@ class Store:
             for name, rows in waiting.items():
                 if rows:
                     table = self._build.mart.table(name)
-                    query = stack.enter_context(staged_records(warehouse, table.columns, rows))
+                    query = stack.enter_context(warehouse.staged_rows(table.columns, rows))
                     statements += warehouse.dialect.insert(table, query)
             warehouse.run(warehouse.dialect.atomically(statements), "recording")

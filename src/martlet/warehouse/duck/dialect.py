@@ -61,7 +61,10 @@ class DuckDialect(Dialect):
         return [f"CREATE SCHEMA IF NOT EXISTS {self.identifier(schema)}"]
 
     def create(self, table: Table) -> list[str]:
-        columns = ", ".join(f"{self.identifier(c.name)} {self.type(c.type)}" for c in table.columns)
+        packed = {name: f" USING COMPRESSION {way}" for name, way in table.duckdb_compression.items()}
+        columns = ", ".join(
+            f"{self.identifier(c.name)} {self.type(c.type)}{packed.get(c.name, '')}" for c in table.columns
+        )
         return [f"CREATE TABLE {self.table(table.name)} ({columns})", *self._comments(table, "TABLE")]
 
     def rebuild(self, table: Table, query: Query) -> list[str]:

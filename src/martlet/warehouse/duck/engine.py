@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
+import msgspec
 
-from martlet.core.errors import InputError, MartletError, SettingsError, WarehouseError
+from martlet.core.errors import InputError, MartletError, SettingsError, WarehouseError, scratch_failed
 from martlet.core.rows import Rows
 from martlet.core.types import Column, Type
-from martlet.warehouse.base import Warehouse
+from martlet.warehouse.base import Warehouse, select_all
 from martlet.warehouse.duck.dialect import MARK, TYPE_NAMES, DuckDialect
-from martlet.warehouse.query import Query, Subquery, TableInfo, TableName
+from martlet.warehouse.query import Query, Subquery, Table, TableInfo, TableName
 from martlet.warehouse.settings import DuckDBSettings
 
 if TYPE_CHECKING:
@@ -26,6 +29,8 @@ if TYPE_CHECKING:
 
 # A fixed name: under its own, a file called cost.duckdb would make `cost.jobs` ambiguous.
 _CATALOG = "martlet_store"
+# Rows wait uncompressed until their group is full. Small groups stay in the CPU's cache and reuse its memory.
+_ROW_GROUP_ROWS = 32_768
 _OUR_NAMES = {native: ours for ours, native in TYPE_NAMES.items()}
 _BUSY = ("Could not set lock", "Unique file handle conflict", "being used by another process")
 _USERS_FAULT = (
@@ -51,10 +56,13 @@ class DuckDB(Warehouse):
         self._spill = tempfile.TemporaryDirectory(prefix="martlet-", dir=settings.temp_directory)
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
+            # Closing writes the file anyway, so a commit need not write everything to a log first.
+            "checkpoint_threshold": "1KB",
             "memory_limit": settings.memory_limit,
             "preserve_insertion_order": not write,
             "python_enable_replacements": False,
             "temp_directory": self._spill.name,
+            "write_buffer_row_group_count": 1,
         }
         try:
             self._connection = duckdb.connect(config=config)
@@ -74,8 +82,10 @@ class DuckDB(Warehouse):
         while True:
             try:
                 created = write and self._create(path)
-                mode = "TYPE duckdb" if write else "TYPE duckdb, READ_ONLY"
-                self._connection.execute(f"ATTACH {self.dialect.string(str(path))} AS {_CATALOG} ({mode})")
+                mode = f"ROW_GROUP_SIZE {_ROW_GROUP_ROWS}" if write else "READ_ONLY"
+                self._connection.execute(
+                    f"ATTACH {self.dialect.string(str(path))} AS {_CATALOG} (TYPE duckdb, {mode})"
+                )
                 break
             except (duckdb.Error, OSError) as error:
                 if not any(sign in str(error) for sign in _BUSY):
@@ -206,6 +216,35 @@ class DuckDB(Warehouse):
                 self._connection.rollback()
             raise
         self.run(["COMMIT"], "saving the build")
+
+    def insert_sorting(self, table: Table, query: Query, keeps: Mapping[str, bool]) -> Counter[str]:
+        """Count the rows by their column `verdict`, and insert those whose verdict `keeps` is true for.
+
+        Sequences do the counting, so that the rows are neither read twice nor held in between.
+        """
+        counters = {verdict: self._scratch_name().name for verdict in keeps}
+        self.run([f"CREATE TEMP SEQUENCE {name}" for name in counters.values()], table.name.name)
+        cases = " ".join(
+            f"WHEN {self.dialect.string(verdict)} THEN nextval('{name}') {'>' if keeps[verdict] else '<'} 0"
+            for verdict, name in counters.items()
+        )
+        kept = Subquery(f"FROM ({self.dialect.select(query)}) WHERE CASE verdict {cases} END")
+        self.replace(table, None, [select_all(kept)])
+        counts = self.native_rows("SELECT " + ", ".join(f"nextval('{n}') - 1" for n in counters.values()))
+        return +Counter(dict(zip(counters, counts.tuples[0], strict=True)))
+
+    @contextmanager
+    def staged_rows(self, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> Iterator[Query]:
+        # Arrow would import pandas wherever that is installed, which takes longer than most loads.
+        file, dialect = self.scratch_folder / f"{self._scratch_name().name}.jsonl", self.dialect
+        try:
+            file.write_bytes(msgspec.json.Encoder().encode_lines(rows))
+        except OSError as error:
+            raise scratch_failed(error) from None
+        types = dialect.struct({column.name: dialect.string(dialect.type(column.type)) for column in columns})
+        options = f"format = 'newline_delimited', columns = {types}, hive_partitioning = false"
+        yield select_all(Subquery(f"FROM read_json({dialect.string(glob.escape(str(file)))}, {options})"))
+        file.unlink()
 
     @contextmanager
     def staged_arrow(self, columns: Sequence[Column], data: pa.RecordBatchReader) -> Iterator[TableName]:

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 from martlet.core.errors import InputError, WarehouseError
 from martlet.core.progress import Progress
 from martlet.core.sources import SourceFile
 from martlet.core.types import STRING, Type, row_type
-from martlet.warehouse.duck.csv_files import Header, find_header, scan_text
+from martlet.warehouse.duck.csv_files import Header, find_header, is_tidy, scan_text
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.json_files import (
     MAX_OBJECT_BYTES,
@@ -27,8 +28,9 @@ from martlet.warehouse.query import Subquery
 from martlet.warehouse.shapes import Layout, Shape, fold, json_type
 
 # Files are read in batches of about this many bytes of text, which bounds memory and paces progress.
-_BATCH_BYTES = 600 * 2**20
+_BATCH_BYTES = 2**30
 _USUAL_COMPRESSION = 12
+_MOST_SAMPLED_FILES = 20
 
 
 @dataclass
@@ -105,18 +107,36 @@ class FileReader:
             filling[key] = batch, weight + file.size_bytes * (_USUAL_COMPRESSION if packed else 1)
         return batches
 
-    def relation(self, batch: Batch) -> Subquery:
-        """The batch in the declared shape. Run what reads it inside `blaming(batch)`."""
-        actual, origin = batch.actual, "filename"
+    @contextmanager
+    def reading(self, batch: Batch) -> Iterator[Subquery]:
+        """The batch in the declared shape. A failed scan inside the block is blamed on its file."""
+        with self.blaming(batch.files):
+            yield self._relation(batch)
+        for file in () if batch.actual else batch.files:
+            file.verify()
+
+    def in_script(self, batch: Batch) -> Subquery:
+        """The batch in the declared shape, for SQL that is run after this command."""
+        if batch.header and not is_tidy(batch.files[0], batch.header):
+            raise InputError(
+                f"{batch.files[0]}: must be tidied before SQL can read it, which a script cannot do. "
+                "Save it as plain CSV, or try --dry-run."
+            )
+        return self._relation(batch)
+
+    def _relation(self, batch: Batch) -> Subquery:
+        actual, layout, origin = batch.actual, batch.layout, "filename"
         if batch.header:
             scan, origin = self._scan_csv(batch.files[0], batch.header), self._string(str(batch.files[0]))
         elif batch.actual:
             scan = self._scan_parquet(batch.files)
         else:
-            actual = json_type(self._shape, batch.layout)
+            heads = b"".join(file.head for file in batch.files[:_MOST_SAMPLED_FILES])
+            layout = layout.deferring(cache(lambda key: f'"{key}"'.encode() in heads))
+            actual = json_type(self._shape, layout)
             scan = self._scan_json(batch, actual)
         assert actual is not None
-        return present(scan, actual, self._shape, batch.layout, origin, is_csv=bool(batch.header))
+        return present(scan, actual, self._shape, layout, origin, is_csv=bool(batch.header))
 
     def other_layouts(self, batch: Batch, unmarked: int) -> tuple[list[Batch], int]:
         """For a batch in which some rows lacked the marker: batches for those, and how many fit no layout."""

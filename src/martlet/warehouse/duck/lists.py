@@ -83,7 +83,7 @@ def array_subquery_to_lambda(node: exp.Expr, place: Place) -> exp.Expr:
     kept = call("list_filter", array.copy(), function(condition)) if condition else array.copy()
     if isinstance(node, exp.Exists):
         return call("coalesce", exp.GT(this=call("len", kept), expression=exp.Literal.number(0)), exp.false())
-    values = call("list_transform", kept, function(value))
+    values = kept if value == exp.column(item) else call("list_transform", kept, function(value))
     if order == "value":
         values = call("list_sort", values, exp.Literal.string("ASC"), exp.Literal.string("NULLS FIRST"))
     if isinstance(node, exp.Array):
@@ -123,18 +123,20 @@ def _order(select: exp.Select, offset: exp.Expr | None) -> Literal["array", "val
 def _look_up(array: exp.Expr, item: str, value: exp.Expr, condition: exp.Expr | None) -> exp.Expr | None:
     """`(SELECT item.value FROM UNNEST(pairs) AS item WHERE item.key = 'k' LIMIT 1)`, by position.
 
-    DuckDB works out the list of keys once for all the look-ups of a row.
+    DuckDB works out the lists of keys and values once for all the look-ups of a row.
     """
     if not isinstance(condition, exp.EQ) or not isinstance(condition.expression, exp.Literal | exp.Var):
         return None
     if not isinstance(value, exp.Column) or value.parts[0].name != item:
         return None
-    keys = exp.Lambda(this=condition.this.copy(), expressions=[exp.to_identifier(item)], colon=True)
-    position = call("list_position", call("list_transform", array.copy(), keys), condition.expression.copy())
-    found = call("list_extract", array.copy(), position)
-    for part in value.parts[1:]:
-        found = call("struct_extract", found, exp.Literal.string(part.name))
-    return found
+
+    def each(body: exp.Expr) -> exp.Expr:
+        function = exp.Lambda(this=body.copy(), expressions=[exp.to_identifier(item)], colon=True)
+        return call("list_transform", array.copy(), function)
+
+    return call(
+        "list_extract", each(value), call("list_position", each(condition.this), condition.expression)
+    )
 
 
 def unnest_join_to_projection(select: exp.Select, place: Place) -> exp.Expr:

@@ -69,6 +69,10 @@ def _utc_type(node: exp.DataType, place: Place) -> exp.Expr:
 
 
 def _conversion(node: exp.Cast, place: Place) -> exp.Expr:
+    if node.to.this == exp.DType.TEXT and isinstance(node.this, exp.Unhex):
+        # A cast would spell the bytes as escapes.
+        text = call("decode", node.this)
+        return call("TRY", text) if isinstance(node, exp.TryCast) else text
     if node.to.this == exp.DType.TEXT and not isinstance(node.this, exp.Null | exp.Literal):
         return _as_text(node)
     if node.to.this == exp.DType.TIMESTAMP:

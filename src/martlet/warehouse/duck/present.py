@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Sequence
 
 from martlet.core.errors import InputError
 from martlet.core.types import Type
@@ -11,6 +13,7 @@ from martlet.warehouse.duck.dialect import DuckDialect
 from martlet.warehouse.query import Subquery
 from martlet.warehouse.shapes import Layout, Presenter, Shape, json_type, segments
 
+_LEAF = re.compile(r"raw\.martlet_leaf_\d+")
 _NUMBERS = ("INT64", "FLOAT64", "UBIGINT", "INTEGER")
 
 
@@ -21,10 +24,11 @@ def present(
     presenter = _DuckPresenter(shape, layout, is_csv)
     listed = ",\n  ".join(presenter.expressions("raw", actual))
     parsed = "".join(f", {sql} AS {name}" for name, sql, _ in presenter.parsed.values())
-    inner = f"SELECT *, {origin} AS martlet_origin FROM {scan}"
-    return Subquery(
-        f"SELECT\n  {listed},\n  martlet_origin\nFROM (SELECT *{parsed} FROM ({inner}) AS raw) AS raw"
-    )
+    leaves = "".join(f", {sql} AS {name}" for sql, name in presenter.leaves.items())
+    rows = f"SELECT *, {origin} AS martlet_origin FROM {scan}"
+    for added in (parsed, leaves):
+        rows = f"SELECT *{added} FROM ({rows}) AS raw"
+    return Subquery(f"SELECT\n  {listed},\n  martlet_origin\nFROM ({rows}) AS raw")
 
 
 class _DuckPresenter(Presenter):
@@ -33,6 +37,11 @@ class _DuckPresenter(Presenter):
         self._is_csv = is_csv
         # Each column of JSON text is parsed once: text -> (alias, parsing SQL, resulting type).
         self.parsed: dict[str, tuple[str, str, Type]] = {}
+        self.leaves: dict[str, str] = {}
+
+    def named(self, value: str) -> str:
+        """Each step of a path costs as much as its struct is wide, and inside a CASE no steps are shared."""
+        return "raw." + self.leaves.setdefault(value, f"martlet_leaf_{len(self.leaves)}")
 
     def _place(self, where: str) -> str:
         return f"martlet_origin || {self.dialect.string(f', field {where}')}"
@@ -48,19 +57,31 @@ class _DuckPresenter(Presenter):
             structure = self.dialect.string(json.dumps(self.dialect.type(kind)))
             failure = f"error({self._place('.'.join(under))} || ': not valid JSON: ' || left({text}, 60))"
             sql = (
+                f"CASE WHEN {text} IS NOT NULL THEN "
                 f"COALESCE(TRY(json_transform({text if depth > 1 else bare}, {structure})), "
-                f"CASE WHEN trim({text}) <> '' AND NOT json_valid({text}) THEN {failure} END)"
+                f"CASE WHEN trim({text}) <> '' AND NOT json_valid({text}) THEN {failure} END) END"
             )
             self.parsed[text] = (f"martlet_json_{len(self.parsed)}", sql, kind)
         alias, _, kind = self.parsed[text]
         return self._follow(f"raw.{alias}", kind, path, declared, depth)
+
+    def first_of(self, options: Sequence[str]) -> str:
+        """COALESCE copies every value if one is NULL. A CASE that goes one way for all rows does not."""
+        first, *others = options
+        leaves = dict.fromkeys(_LEAF.findall(" ".join(others)))
+        if not leaves:
+            return super().first_of(options)
+        only_first = " AND ".join(f"{leaf} IS NULL" for leaf in leaves)
+        return f"IF({only_first}, {first}, {super().first_of(options)})"
 
     def each(self, array: str, item: str, body: str) -> str:
         return f"list_transform({array}, lambda {item}: {body})"
 
     def cast(self, value: str, actual: Type, declared: Type, where: str) -> str:
         if actual.name == "MAP":
-            return f"CAST(list_sort(map_entries({value})) AS {self.dialect.type(declared)})"
+            entries = f"map_entries({value})"
+            in_order = f"IF(cardinality({value}) > 1, list_sort({entries}), {entries})"
+            return f"CAST({in_order} AS {self.dialect.type(declared)})"
         if actual.element or actual.fields:
             raise InputError(f"The field {where} should be {declared}, but is {actual}. Export it unchanged.")
         if declared.element or declared.fields:

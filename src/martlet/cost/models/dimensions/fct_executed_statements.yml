@@ -2,6 +2,7 @@ description: Every job once. A plain SUM is right, since a script whose children
 kind: window
 partition_by: statement_date
 cluster_by: [user_key, user_agent_key]
+view_in_duckdb: true
 columns:
   job_key:
   error_message_key:

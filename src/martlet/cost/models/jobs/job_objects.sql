@@ -1,68 +1,30 @@
 -- One row per job and table or view that it read.
-WITH counted AS (
+WITH names AS (
   SELECT
-    job_date, job_key, principal_email, user_type, project_id, client_type, is_query, is_failed, is_dbt,
-    dbt_execution_type, dbt_node_id, dbt_model_name, estimated_cost_usd, view_uris,
-    ARRAY_CONCAT(table_uris, view_uris) AS uris
-  FROM jobs
-  WHERE job_date BETWEEN @start_date AND @end_date AND NOT has_children
-),
-
--- Shards, partitions and repeats of one table come together here.
-objects AS (
-  SELECT
-    counted.job_key,
-    names.qualified_table_name,
-    LOGICAL_OR(spelling IN UNNEST(counted.view_uris)) AS is_view
-  FROM counted
-  CROSS JOIN UNNEST(counted.uris) AS spelling
-  JOIN nearby_names AS names ON names.uri = spelling
-  GROUP BY counted.job_key, names.qualified_table_name
-),
-
-sharers AS (
-  SELECT job_key, COUNTIF(NOT is_view) AS table_count, COUNT(*) AS object_count
-  FROM objects
-  GROUP BY job_key
-),
-
--- Views hold no bytes, so they share the cost only when the job names nothing else.
-shares AS (
-  SELECT
-    objects.*,
-    CASE
-      WHEN sharers.table_count = 0 THEN SAFE_DIVIDE(1, sharers.object_count)
-      WHEN objects.is_view THEN 0
-      ELSE SAFE_DIVIDE(1, sharers.table_count)
-    END AS share
-  FROM objects
-  JOIN sharers ON sharers.job_key = objects.job_key
+    qualified_table_name,
+    MAX(referenced_view_or_table) AS referenced_view_or_table,
+    MAX(project_id) AS project_id,
+    MAX(dataset_id) AS dataset_id,
+    MAX(table_or_view_id) AS table_or_view_id,
+    MAX(layer) AS layer
+  FROM nearby_names
+  GROUP BY qualified_table_name
 )
 
 SELECT
-  counted.job_date,
-  counted.job_key,
-  objects.qualified_table_name,
-  IF(objects.is_view, 'view', 'table') AS object_type,
-  names.referenced_view_or_table,
-  names.project_id,
-  names.dataset_id,
-  names.table_or_view_id,
-  names.layer,
-  names.is_temporary,
-  counted.project_id AS job_project_id,
-  counted.principal_email,
-  counted.user_type,
-  counted.client_type,
-  counted.is_query,
-  counted.is_failed,
-  counted.is_dbt,
-  counted.dbt_execution_type,
-  COALESCE(counted.dbt_node_id, counted.dbt_model_name) AS dbt_node_id,
-  counted.estimated_cost_usd AS job_cost_usd,
-  objects.share,
-  counted.estimated_cost_usd * objects.share AS allocated_cost_usd
-FROM shares AS objects
-JOIN counted ON counted.job_key = objects.job_key
-JOIN (SELECT DISTINCT * EXCEPT (uri) FROM nearby_names) AS names
-  ON names.qualified_table_name = objects.qualified_table_name
+  shares.* EXCEPT (is_view),
+  names.* EXCEPT (qualified_table_name),
+  IF(shares.is_view, 'view', 'table') AS object_type,
+  jobs.project_id AS job_project_id,
+  jobs.principal_email,
+  jobs.user_type,
+  jobs.client_type,
+  jobs.is_query,
+  jobs.is_dbt,
+  jobs.dbt_execution_type,
+  COALESCE(jobs.dbt_node_id, jobs.dbt_model_name) AS dbt_node_id,
+  shares.job_cost_usd * shares.share AS allocated_cost_usd
+FROM job_shares AS shares
+JOIN jobs ON jobs.job_date = shares.job_date AND jobs.job_key = shares.job_key
+LEFT JOIN names ON names.qualified_table_name = shares.qualified_table_name
+WHERE shares.job_date BETWEEN @start_date AND @end_date AND jobs.job_date BETWEEN @start_date AND @end_date

@@ -2,6 +2,7 @@ description: Each table and view that each counted job read, with who ran the jo
 kind: window
 partition_by: job_date
 cluster_by: [qualified_table_name]
+view_in_duckdb: true
 columns:
   job_date:
   job_key:
@@ -13,7 +14,7 @@ columns:
   table_or_view_id:
   layer:
   is_temporary:
-  job_project_id: STRING. Project that ran and paid for the job.
+  job_project_id:
   principal_email:
   user_type:
   client_type:
@@ -22,6 +23,6 @@ columns:
   is_dbt:
   dbt_execution_type:
   dbt_node_id:
-  job_cost_usd: FLOAT64. The whole job's cost. It repeats for each object, so do not add it up.
-  share: FLOAT64. The object's fraction of the job. A job's shares add up to 1.
+  job_cost_usd:
+  share:
   allocated_cost_usd:

@@ -2,6 +2,7 @@ description: Runs, cost and time per day and dbt node.
 kind: window
 partition_by: report_date
 cluster_by: [dbt_model_name]
+view_in_duckdb: true
 columns:
   report_date:
   dbt_model_name:

@@ -2,6 +2,7 @@ description: Use and scores per day, table or view, and client. Views have no sc
 kind: window
 partition_by: report_date
 cluster_by: [qualified_table_name]
+view_in_duckdb: true
 columns:
   report_date:
   table_name: STRING. The same as qualified_table_name.

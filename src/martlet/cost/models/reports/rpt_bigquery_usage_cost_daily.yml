@@ -2,6 +2,7 @@ description: Cost and slot time per day, client and project.
 kind: window
 partition_by: report_date
 cluster_by: [client_type]
+view_in_duckdb: true
 columns:
   report_date:
   client_type:

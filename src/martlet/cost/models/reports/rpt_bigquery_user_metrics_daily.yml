@@ -2,6 +2,7 @@ description: Queries, errors, layers and cost per day, principal and project.
 kind: window
 partition_by: report_date
 cluster_by: [username]
+view_in_duckdb: true
 columns:
   report_date:
   principal_email:

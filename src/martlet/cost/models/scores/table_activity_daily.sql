@@ -1,32 +1,38 @@
 -- One row per day and table that was read, or built by dbt.
-WITH reads AS (
+WITH callers AS (
+  SELECT
+    job_key,
+    is_dbt,
+    user_type = 'Service Account' AS is_service_account,
+    IF(user_type = 'User', principal_email, NULL) AS person,
+    IF(ARRAY_LENGTH(@egress_emails) > 0, principal_email IN UNNEST(@egress_emails), user_type = 'Service Account')
+      AS is_egress,
+    CASE
+      WHEN client_type IN UNNEST(@tier_4_clients) THEN 4
+      WHEN client_type IN UNNEST(@tier_3_clients) THEN 3
+      WHEN client_type IN UNNEST(@tier_2_clients) THEN 2
+      WHEN client_type IN UNNEST(@tier_1_clients) THEN 1
+      ELSE 0
+    END AS tier
+  FROM jobs
+  WHERE job_date BETWEEN @start_date AND @end_date
+),
+
+reads AS (
   SELECT
     job_date,
     qualified_table_name,
-    COUNTIF(user_type = 'Service Account') AS service_account_queries,
+    COUNTIF(is_service_account) AS service_account_queries,
     COUNTIF(is_dbt) AS dbt_queries,
-    SUM(
-      CASE
-        WHEN client_type IN UNNEST(@tier_4_clients) THEN 4
-        WHEN client_type IN UNNEST(@tier_3_clients) THEN 3
-        WHEN client_type IN UNNEST(@tier_2_clients) THEN 2
-        WHEN client_type IN UNNEST(@tier_1_clients) THEN 1
-        ELSE 0
-      END
-    ) AS egress_use,
-    SUM(
-      IF(
-        IF(ARRAY_LENGTH(@egress_emails) > 0, principal_email IN UNNEST(@egress_emails), user_type = 'Service Account'),
-        IF(layer = 'prod', 1, 5),
-        0
-      )
-    ) AS service_account_egress,
+    SUM(tier) AS egress_use,
+    COUNTIF(is_egress) AS egress_queries,
     -- Whole millionths of a cent add up the same in any order, so equal costs always tie.
-    SUM(IF(user_type = 'User', CAST(ROUND(job_cost_usd * 1e8) AS INT64), 0)) AS query_microcents,
+    SUM(IF(person IS NULL, 0, CAST(ROUND(job_cost_usd * 1e8) AS INT64))) AS query_microcents,
     COUNTIF(is_failed) AS daily_errors,
-    ARRAY_AGG(DISTINCT IF(user_type = 'User', principal_email, '') ORDER BY IF(user_type = 'User', principal_email, '')) AS principals
-  FROM job_objects
-  WHERE job_date BETWEEN @start_date AND @end_date AND object_type = 'table' AND NOT is_temporary
+    ARRAY_AGG(DISTINCT person IGNORE NULLS) AS principals
+  FROM job_shares
+  JOIN callers USING (job_key)
+  WHERE job_date BETWEEN @start_date AND @end_date AND NOT is_view AND NOT is_temporary
   GROUP BY job_date, qualified_table_name
 ),
 
@@ -50,10 +56,12 @@ SELECT
   COALESCE(service_account_queries, 0) AS service_account_queries,
   COALESCE(dbt_queries, 0) AS dbt_queries,
   COALESCE(egress_use, 0) AS egress_use,
-  COALESCE(service_account_egress, 0) AS service_account_egress,
+  COALESCE(egress_queries, 0)
+    * IF(qualified_table_name IN (SELECT qualified_table_name FROM nearby_names WHERE layer = 'prod'), 1, 5)
+    AS service_account_egress,
   COALESCE(query_microcents, 0) AS query_microcents,
   COALESCE(build_microcents, 0) AS build_microcents,
   COALESCE(daily_errors, 0) AS daily_errors,
-  ARRAY(SELECT person FROM UNNEST(principals) AS person WHERE person != '') AS people
+  ARRAY(SELECT person FROM UNNEST(principals) AS person ORDER BY person) AS people
 FROM reads
 FULL JOIN builds USING (job_date, qualified_table_name)

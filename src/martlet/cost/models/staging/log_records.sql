@@ -79,29 +79,33 @@ SELECT
       '/tables/', destination_ref.table_id
     )
   END AS destination_uri,
-  ARRAY_CONCAT(
-    ARRAY(SELECT uri FROM UNNEST(table_uris) AS uri WHERE uri IS NOT NULL),
+  -- A record has references or URIs, never both.
+  IF(
+    ARRAY_LENGTH(table_refs) > 0,
     ARRAY(
       SELECT CONCAT('projects/', ref.project_id, '/datasets/', ref.dataset_id, '/tables/', ref.table_id)
       FROM UNNEST(table_refs) AS ref
       WHERE CONCAT(ref.project_id, ref.dataset_id, ref.table_id) IS NOT NULL
-    )
+    ),
+    ARRAY(SELECT uri FROM UNNEST(table_uris) AS uri WHERE uri IS NOT NULL)
   ) AS table_uris,
-  ARRAY_CONCAT(
-    ARRAY(SELECT uri FROM UNNEST(view_uris) AS uri WHERE uri IS NOT NULL),
+  IF(
+    ARRAY_LENGTH(view_refs) > 0,
     ARRAY(
       SELECT CONCAT('projects/', ref.project_id, '/datasets/', ref.dataset_id, '/tables/', ref.table_id)
       FROM UNNEST(view_refs) AS ref
       WHERE CONCAT(ref.project_id, ref.dataset_id, ref.table_id) IS NOT NULL
-    )
+    ),
+    ARRAY(SELECT uri FROM UNNEST(view_uris) AS uri WHERE uri IS NOT NULL)
   ) AS view_uris,
-  ARRAY_CONCAT(
-    ARRAY(SELECT uri FROM UNNEST(IF(copied_uri IS NULL, copied_uris, [copied_uri])) AS uri WHERE uri IS NOT NULL),
+  IF(
+    ARRAY_LENGTH(copied_refs) > 0 OR copied_ref.table_id IS NOT NULL,
     ARRAY(
       SELECT CONCAT('projects/', ref.project_id, '/datasets/', ref.dataset_id, '/tables/', ref.table_id)
       FROM UNNEST(IF(ARRAY_LENGTH(copied_refs) > 0, copied_refs, [copied_ref])) AS ref
       WHERE CONCAT(ref.project_id, ref.dataset_id, ref.table_id) IS NOT NULL
-    )
+    ),
+    ARRAY(SELECT uri FROM UNNEST(IF(copied_uri IS NULL, copied_uris, [copied_uri])) AS uri WHERE uri IS NOT NULL)
   ) AS copied_uris,
   read_reason,
   ARRAY(SELECT field FROM UNNEST(read_fields) AS field WHERE field IS NOT NULL) AS read_fields,

@@ -2,6 +2,7 @@ description: Every finished job and table read that was ever loaded, once per so
 kind: history
 partition_by: record_date
 cluster_by: [record_kind]
+duckdb_compression: {job_id: uncompressed, query_statement: zstd}
 columns:
   record_kind:
   record_date:

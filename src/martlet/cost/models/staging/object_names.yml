@@ -1,6 +1,5 @@
 description: The table behind each spelling in the logs.
-kind: window
-partition_by: record_date
+kind: view
 columns:
   record_date:
   uri: STRING. The name as logged.

@@ -2,6 +2,7 @@ description: Every export row that was loaded and not superseded, duplicates inc
 kind: history
 partition_by: event_date
 cluster_by: [event_name]
+duckdb_compression: {event_id: uncompressed}
 columns:
   source_name: STRING. The file or BigQuery table that held the row.
   source_modified_at: TIMESTAMP. When that source was last written.

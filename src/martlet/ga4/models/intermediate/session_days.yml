@@ -1,6 +1,7 @@
 description: One row per session and day. Events outside sessions have a row per browser, with no session_id.
 kind: window
 partition_by: event_date
+duckdb_compression: {client_id: uncompressed, session_id: uncompressed, first_order: uncompressed, last_order: uncompressed}
 columns:
   event_date:
   stream_id:

@@ -60,16 +60,17 @@ parsed AS (
     NULLIF(TRIM(REPLACE(
       REGEXP_REPLACE(CONCAT('&', REPLACE(url_query, '&', '&&'), '&'), @stripped_params, ''), '&&', '&'
     ), '&'), '') AS query_params,
-    REPLACE(REPLACE(NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)utm_source=([^&]*)'), ''), '+', ' '), '%20', ' ')
-      AS utm_source,
-    REPLACE(REPLACE(NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)utm_medium=([^&]*)'), ''), '+', ' '), '%20', ' ')
-      AS utm_medium,
-    REPLACE(REPLACE(NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)utm_campaign=([^&]*)'), ''), '+', ' '), '%20', ' ')
-      AS utm_campaign,
-    REPLACE(REPLACE(NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)utm_term=([^&]*)'), ''), '+', ' '), '%20', ' ')
-      AS utm_term,
-    REPLACE(REPLACE(NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)utm_content=([^&]*)'), ''), '+', ' '), '%20', ' ')
-      AS utm_content,
+    -- Decoded, with a control character in place of the & between parameters, since a value may hold one.
+    IF(STRPOS(url_query, 'utm_') > 0, ARRAY_TO_STRING(ARRAY(
+      SELECT IF(
+        STARTS_WITH(piece, '%') AND piece != '%',
+        IFNULL(SAFE_CAST(FROM_HEX(REPLACE(piece, '%', '')) AS STRING), piece),
+        REPLACE(REPLACE(piece, '&', CHR(31)), '+', ' ')
+      )
+      FROM UNNEST(REGEXP_EXTRACT_ALL(CONCAT('&', url_query), r'(?:%[0-9a-fA-F]{2})+|[^%]+|%')) AS piece
+        WITH OFFSET AS place
+      ORDER BY place
+    ), ''), NULL) AS url_tags,
     COALESCE(
       NULLIF(collected_gclid, ''), NULLIF(gclid_param, ''), NULLIF(gbraid_param, ''), NULLIF(wbraid_param, ''),
       NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)(?:gclid|gbraid|wbraid)=([^&]+)'), '')
@@ -80,6 +81,17 @@ parsed AS (
       WHEN source_param != '' OR medium_param != '' OR campaign_param != '' THEN 'params'
     END AS tagged_in
   FROM located
+),
+
+utm_tagged AS (
+  SELECT
+    *,
+    NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_source=([^\x1f]*)'), '') AS utm_source,
+    NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_medium=([^\x1f]*)'), '') AS utm_medium,
+    NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_campaign=([^\x1f]*)'), '') AS utm_campaign,
+    NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_term=([^\x1f]*)'), '') AS utm_term,
+    NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_content=([^\x1f]*)'), '') AS utm_content
+  FROM parsed
 ),
 
 tagged AS (
@@ -100,7 +112,7 @@ tagged AS (
     NULLIF(CASE tagged_in
       WHEN 'collected' THEN collected_content WHEN 'params' THEN content_param ELSE utm_content
     END, '') AS tagged_content
-  FROM parsed
+  FROM utm_tagged
 ),
 
 judged AS (

@@ -2,6 +2,7 @@ description: One row per event, flat and without duplicates.
 kind: window
 partition_by: event_date
 cluster_by: [event_name]
+view_in_duckdb: true
 columns:
   event_id:
   event_date:

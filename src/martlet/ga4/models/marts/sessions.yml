@@ -1,6 +1,7 @@
 description: One row per session, however many days it spans.
 kind: table
 partition_by: session_date
+duckdb_compression: {session_id: uncompressed, client_id: uncompressed, user_key: uncompressed}
 columns:
   session_id:
   client_id:

@@ -1,5 +1,6 @@
 description: One row per person. Browsers that share a user_id are one person.
 kind: table
+duckdb_compression: {user_key: uncompressed, client_id: uncompressed}
 columns:
   user_key:
   user_id:
