@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from martlet import Project
 from martlet.core.formats import as_json
@@ -56,9 +57,10 @@ def test_the_current_format_has_a_store():
 
 @pytest.mark.parametrize("store", sorted(STORES.glob("*.duckdb.gz")), ids=lambda path: path.name)
 @pytest.mark.parametrize("full_refresh", [False, True])
-def test_a_stored_release_opens_whole_and_rebuilds_without_its_sources(project, store, full_refresh):
-    project.workspace.warehouse.write_bytes(gzip.decompress(store.read_bytes()))
+def test_a_stored_release_opens_whole_and_rebuilds_without_its_sources(tmp_path, store, full_refresh):
     expected = json.loads(store.with_suffix("").with_suffix(".json").read_text())
+    project = Project(tmp_path, settings=expected["settings"])
+    project.workspace.warehouse.write_bytes(gzip.decompress(store.read_bytes()))
     assert answers(project) == expected["answers"]
     before = readings(project)
     for name in CAPABILITIES:
@@ -86,6 +88,8 @@ def write_store(folder):
         if model.kind == "history"
     }
     expected = {"answers": answers(project), "history": history(project, columns), "columns": columns}
+    cost = yaml.safe_load((folder / "martlet.yml").read_text())["cost"]
+    expected["settings"] = {"cost": cost | {"sources": []}}
     (STORES / f"format-{STORE_FORMAT}.json").write_text(json.dumps(expected, indent=1) + "\n")
     stored = project.workspace.warehouse.read_bytes()
     (STORES / f"format-{STORE_FORMAT}.duckdb.gz").write_bytes(gzip.compress(stored, mtime=0))
