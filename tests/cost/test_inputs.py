@@ -49,6 +49,7 @@ FORMS = {
     "entries.list response": lambda _: as_json({"entries": [logs.v2(JOB)]}),
     "finished at insertion": lambda _: as_json(logs.v2(JOB, "jobInsertion")),
     "split entry": lambda _: as_json(logs.split_in_two(JOB)[::-1] * 2),
+    "error code with a point": lambda _: as_json(logs.v2(JOB)).replace(b'"code": 1', b'"code": 1.0'),
     "v1": lambda _: as_json(logs.v1(JOB)),
     "sink": lambda _: as_json(logs.sink(JOB)),
     "sink v1": lambda _: as_json(logs.sink(logs.v1(JOB))),

@@ -66,7 +66,8 @@ SELECT
   cache_hit,
   NULLIF(COALESCE(reservation, reservation_usage[SAFE_OFFSET(0)].name), '') AS reservation,
   NULLIF(NULLIF(LOWER(edition), ''), 'reservation_edition_unspecified') AS edition,
-  COALESCE(NULLIF(error_code, '0'), NULLIF(error_reason, '')) AS error_result_code,
+  -- A data frame saves the code 1 as 1.0.
+  COALESCE(NULLIF(REPLACE(error_code, '.0', ''), '0'), NULLIF(error_reason, '')) AS error_result_code,
   NULLIF(error_message, '') AS error_result_message,
   query AS query_statement,
   ARRAY(SELECT AS STRUCT label.key, label.value FROM UNNEST(labels) AS label) AS labels,
