@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from benchmarks.harness import build_figures, cached
+from benchmarks.harness import MARTLET, Figure, build_figures, cached, timed
 from martlet.demo import company
 from martlet.demo.entries import Job, job_entry, read_entries, write_log
 
@@ -84,10 +84,36 @@ def logs(jobs, days, entries_of):
     return sorted(cached(f"cost-{entries_of.__name__}-{jobs}", write).iterdir())
 
 
+def reading_views(store):
+    """What a build in DuckDB leaves to the reader."""
+
+    def read(view, where="TRUE"):
+        sql = f"SELECT max(hash(COLUMNS(*))) FROM cost.{view} WHERE {where}"
+        return f"{timed(*MARTLET, 'sql', sql, '--warehouse', store, repeat=3).wall_seconds:.2f} s"
+
+    usage = "rpt_bigquery_table_usage_daily"
+    views = (
+        "fct_executed_statements",
+        "job_objects",
+        "table_scores",
+        "rpt_bigquery_user_metrics_daily",
+        usage,
+    )
+    week = read(usage, "report_date >= '2026-03-25'")
+    return Figure(
+        "Reading all of the fact, `job_objects`, the scores, the user report and the table report",
+        f"{', '.join(map(read, views))} elapsed; a week of the last, {week}",
+        "",
+    )
+
+
 def figures(scratch, quick):
     command, usual = ("cost", "build"), logs(300_000, 90, finished_jobs)
     large = None if quick else logs(3_000_000, 91, finished_jobs)
-    yield from build_figures("Cost mart, 300,000 jobs in 347,000 entries", command, usual, large, scratch)
+    built = build_figures("Cost mart, 300,000 jobs in 347,000 entries", command, usual, large, scratch)
+    yield next(built)
+    yield reading_views(scratch / "store.duckdb")
+    yield from built
     whole = logs(300_000, 90, whole_log)
     yield next(
         build_figures("The same jobs in an unfiltered log of 1,160,000", command, whole, None, scratch)

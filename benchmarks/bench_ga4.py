@@ -56,10 +56,10 @@ def as_parquet(files):
 
 def figures(scratch, quick):
     usual, large = export(950_000, 90), None if quick else export(9_500_000, 91)
-    yield from build_figures("GA4 marts, 950,000 events", ("ga4", "build"), usual, large, scratch)
     if SAMPLE.exists():
         real = public_export(36)
         yield next(build_figures("GA4 marts, 954,000 public events", ("ga4", "build"), real, None, scratch))
+    yield from build_figures("GA4 marts, 950,000 generated events", ("ga4", "build"), usual, large, scratch)
     store = scratch / "parquet.duckdb"
     parquet = timed(*MARTLET, "ga4", "build", *as_parquet(usual), "--warehouse", store, cwd=scratch)
     yield Figure("The 950,000 events from Parquet", ratio(parquet, file_floor(usual)), "5x the lines' floor")

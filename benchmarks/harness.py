@@ -92,6 +92,9 @@ def build_figures(what, command, usual, large, scratch):
         "The same again, nothing new", f"{build(*usual, repeat=3).wall_seconds:.2f} s elapsed", "1 s"
     )
     if large:
+        call = f"import martlet, sys; martlet.Project(warehouse=sys.argv[1]).{command[0]}.build(sys.argv[2:])"
+        from_python = timed(sys.executable, "-c", call, store, *usual, before=empty, cwd=scratch, repeat=2)
+        yield Figure("The first build from Python", ratio(from_python, floor), "")
         tenfold = build(*large[:-1], before=empty)
         yield Figure(
             "Ten times as much over 90 days",

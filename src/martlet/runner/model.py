@@ -40,7 +40,7 @@ class Model:
     require_partition_filter: bool = False
     # For an inline model with wide rows, of which most readers want a few columns.
     streamed: bool = False
-    # Nearly as large as its input, and costlier to write than to work out. BigQuery would bill each reader.
+    # Quick to work out and slow to write. BigQuery stores it all the same, since it bills each reader.
     view_in_duckdb: bool = False
     # By column. DuckDB builds a dictionary of any text, which is wasted on ids and on query text.
     duckdb_compression: Mapping[str, Literal["uncompressed", "zstd"]] = field(default_factory=dict)
