@@ -55,7 +55,7 @@ class Project:
         self._environ = environ
         flags = {"warehouse": warehouse and os.fspath(warehouse), "env": env}
         given = {**(settings or {}), **{name: value for name, value in flags.items() if value}}
-        self.settings = load_settings(Settings, self.folder / SETTINGS_FILE, environ, given)
+        self.settings, self._given = load_settings(Settings, self.folder / SETTINGS_FILE, environ, given)
         # A path that was typed starts from the current folder; one in a file, from the file's.
         start = Path() if warehouse or environ.get("MARTLET_WAREHOUSE") else self.folder
         place = Address.parse(self.settings.warehouse) or start / expanded(self.settings.warehouse)
@@ -84,7 +84,8 @@ class Project:
     def observe(self) -> Observe:
         from martlet.observe.api import Observe
 
-        return Observe(self.workspace, self.settings.observe, self._environ)
+        given = {path[-1] for path in self._given if path[0] == "observe"}
+        return Observe(self.workspace, self.settings.observe, given, self._environ)
 
     @cached_property
     def metrics(self) -> Metrics:

@@ -1,15 +1,19 @@
 """Which dbt target is reached, with which settings, and what is kept there. dbt's real DuckDB adapter."""
 
+import errno
 import json
 import os
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import duckdb
 import pytest
 
 from martlet import Project
 from martlet.core.errors import WarehouseError
+from martlet.observe.target.show import DbtShow
+from martlet.observe.target.site import Site
 from tests.observe.runs import model, write_run
 
 DBT = str(Path(sys.executable).with_name("dbt"))
@@ -109,3 +113,27 @@ def test_a_target_that_profiles_yml_does_not_give_is_unknown_and_the_cause_is_na
     said = " ".join(project.observe.record(a_run(shop)).summary)
     assert cause in said and "hunter2" not in said
     assert project.sql("SELECT target_name FROM observe.invocations").tuples == [(None,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "environ", "stored"),
+    [
+        ("observe: {column_values_max: 0}", {}, None),
+        ("", {"MARTLET_OBSERVE_COLUMN_VALUES_MAX": "0"}, None),
+        ("", {}, "a@example.com"),
+    ],
+)
+def test_a_setting_at_its_default_beats_the_variables_of_a_project_elsewhere(shop, text, environ, stored):
+    with (shop / "dbt_project.yml").open("a") as file:
+        file.write("vars: {'dbt_observability:column_values_max': 10}")
+    (shop / "home").mkdir()
+    (shop / "home/martlet.yml").write_text(text)
+    project = project_in(shop / "home", environ)
+    project.observe.record(a_run(shop), profile=True)
+    assert project.sql("SELECT column_values FROM observe.columns").tuples == [(stored,)]
+
+
+def test_dbt_show_names_a_full_disk(shop, monkeypatch):
+    monkeypatch.setattr("tempfile.mkdtemp", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    with pytest.raises(WarehouseError, match=r"No space left.*TMPDIR"):
+        DbtShow(Site([DBT], {"project_dir": shop}, os.environ), "duckdb")

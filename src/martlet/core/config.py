@@ -72,7 +72,10 @@ class _Given(NamedTuple):
     from_dbt: bool = False
 
 
-def load_settings(root: type[S], file: Path, environ: Mapping[str, str], flags: Mapping[str, Any]) -> S:
+def load_settings(
+    root: type[S], file: Path, environ: Mapping[str, str], flags: Mapping[str, Any]
+) -> tuple[S, set[tuple[str, ...]]]:
+    """The settings, and the paths of those that were given, even if at their defaults."""
     settings = settings_of(root)
     layers = (
         _from_dbt_project(settings, file.with_name("dbt_project.yml")),
@@ -83,7 +86,7 @@ def load_settings(root: type[S], file: Path, environ: Mapping[str, str], flags: 
     winners = {given.setting.path: given for layer in layers for given in layer}
     values = {path: _convert(given, environ) for path, given in winners.items()}
     try:
-        return _assemble(root, values, ())
+        return _assemble(root, values, ()), set(values)
     except ValueError as error:
         raise SettingsError(f"{file}: {error}") from None
 

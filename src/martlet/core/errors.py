@@ -30,7 +30,7 @@ class WarehouseError(MartletError):
 
 def scratch_failed(error: OSError) -> WarehouseError:
     return WarehouseError(
-        f"A scratch file cannot be written ({error.strerror}). "
+        f"A scratch file cannot be written ({error.strerror or error}). "
         'Free some disk, or set TMPDIR and "duckdb.temp_directory" to a folder with room.'
     )
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
+from martlet.core.dbt_json import DECODE_ERRORS, decode_dbt_json
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
 from martlet.metrics.definitions import Ref
@@ -18,8 +19,8 @@ def read_json(path: Path, kind: type[T]) -> T:
     with SourceFile(path).open() as file:
         content = file.read()
     try:
-        return msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        return decode_dbt_json(content, kind)
+    except DECODE_ERRORS as error:
         raise InputError(f"{path}: not a file that dbt wrote ({error}). Run `dbt parse` again.") from None
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from martlet.core.errors import InputError
@@ -25,8 +25,14 @@ from martlet.warehouse.workspace import Workspace
 class Observe:
     """The history of dbt's runs and of the tables that they built."""
 
-    def __init__(self, workspace: Workspace, settings: ObserveSettings, environ: Mapping[str, str]) -> None:
-        self._workspace, self.settings, self._environ = workspace, settings, environ
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: ObserveSettings,
+        given: Collection[str],
+        environ: Mapping[str, str],
+    ) -> None:
+        self._workspace, self.settings, self._given, self._environ = workspace, settings, given, environ
 
     @property
     def mart(self) -> Mart:
@@ -37,7 +43,7 @@ class Observe:
         return self._workspace.locate(self.settings.sources)
 
     def _recorder(self) -> Recorder:
-        return Recorder(self._workspace, self.mart, self.settings, self._environ)
+        return Recorder(self._workspace, self.mart, self.settings, self._given, self._environ)
 
     def _site(self) -> Site:
         folder = self._environ.get("DBT_PROJECT_DIR") or self._workspace.folder

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
@@ -37,10 +37,15 @@ _MOST_REMARKS = 10
 
 class Recorder:
     def __init__(
-        self, workspace: Workspace, mart: Mart, settings: ObserveSettings, environ: Mapping[str, str]
+        self,
+        workspace: Workspace,
+        mart: Mart,
+        settings: ObserveSettings,
+        given: Collection[str],
+        environ: Mapping[str, str],
     ) -> None:
         self._workspace, self._mart, self._settings, self._environ = workspace, mart, settings, environ
-        self._secrets = Secrets(environ)
+        self._given, self._secrets = given, Secrets(environ)
         self._recorded: set[tuple[str, str]] = set()
         self.result = BuildResult(mart.schema, Rows(STEP_COLUMNS, []))
 
@@ -49,10 +54,10 @@ class Recorder:
 
     def folder(self, site: Site, artifacts: Sequence[Artifact]) -> Folder:
         """The target folder of a run that Martlet saw."""
-        return Folder(site.target_dir, artifacts, self._settings, self._workspace.folder, self._environ, site)
+        return Folder(site.target_dir, artifacts, self._settings, self._given, self._environ, site)
 
     def settings_at(self, site: Site) -> ObserveSettings:
-        return site.settle(self._settings, self._workspace.folder)
+        return site.settle(self._settings, self._given)
 
     @contextmanager
     def _storing(self, options: BuildOptions | None = None) -> Iterator[tuple[Build, Store]]:
@@ -79,9 +84,7 @@ class Recorder:
                     continue
                 environ = self._environ if just_ran and len(folders) == 1 else {}
                 artifacts = list(map(read_artifact, files))
-                folder = Folder(
-                    files[0].path.parent, artifacts, self._settings, self._workspace.folder, environ
-                )
+                folder = Folder(files[0].path.parent, artifacts, self._settings, self._given, environ)
                 fresh = list(folder.parts(store.recorded))
                 yield from fresh
                 remarks.extend(folder.remarks([part.key for part in fresh]))

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
-
+from martlet.core.dbt_json import DECODE_ERRORS, decode_dbt_json
 from martlet.core.errors import InputError
 from martlet.core.sources import Source, SourceFile, listing, paths_of
 from martlet.observe.recording.artifacts import Artifact, Catalog, Freshness, Manifest, Profile, RunResults
@@ -77,22 +75,11 @@ def read_artifact(file: SourceFile) -> Artifact:
     if max(file.size_bytes, len(content)) > MAX_BYTES:
         raise InputError(f"{file}: larger than the limit of 1 GiB. Check that dbt wrote it.")
     try:
-        artifact = _decode(content.removeprefix(b"\xef\xbb\xbf"), kind)
-    except (ValueError, RecursionError, msgspec.MsgspecError) as error:
+        artifact = decode_dbt_json(content, kind)
+    except DECODE_ERRORS as error:
         raise InputError(
             f"{file}: not a whole dbt {kind.part} file ({error}). Run dbt again, or download it again."
         ) from None
     if not 2000 <= artifact.metadata.generated_at.year < 2100:
         raise InputError(f"{file}: generated_at is outside 2000 to 2099. Check the clock where dbt ran.")
     return artifact
-
-
-def _decode(content: bytearray, kind: type[Artifact]) -> Artifact:
-    try:
-        return msgspec.json.decode(content, type=kind, strict=False)
-    except msgspec.ValidationError:
-        raise
-    except msgspec.DecodeError:
-        # dbt writes with Python's json, which lets NaN, Infinity and half surrogates through.
-        text = json.dumps(json.loads(content, parse_constant=str), ensure_ascii=False)
-        return msgspec.json.decode(text.encode(errors="replace"), type=kind, strict=False)

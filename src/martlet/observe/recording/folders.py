@@ -15,12 +15,12 @@ from martlet.observe.target.site import PROJECT_FILE, Site
 
 @dataclass(frozen=True)
 class Folder:
-    """`settings` were read in `home`. `site` is given if Martlet saw dbt run; else the files must tell."""
+    """`given` names the settings that the user set. Without a `site` that Martlet saw, the files tell."""
 
     path: Path
     artifacts: Sequence[Artifact]
     settings: ObserveSettings
-    home: Path
+    given: Collection[str]
     environ: Mapping[str, str]
     site: Site | None = None
 
@@ -62,7 +62,7 @@ class Folder:
 
     def surroundings(self, artifact: Artifact | None) -> Row:
         site = self.site_of(artifact)
-        facts = site.captured(site.settle(self.settings, self.home))
+        facts = site.captured(site.settle(self.settings, self.given))
         return facts | site.target_facts() if self.site or self._ran_here(artifact, site) else facts
 
     def parts(self, recorded: Collection[tuple[str, str]]) -> Iterator[Part]:

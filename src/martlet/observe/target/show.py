@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from martlet.core.errors import WarehouseError
+from martlet.core.errors import WarehouseError, scratch_failed
 from martlet.observe.target.connection import Answer, Connection, Select, located
 from martlet.observe.target.site import Site
 
@@ -26,7 +26,10 @@ class DbtShow(Connection):
         self.type = adapter_type or site.target_facts()["target_type"] or "unknown"
         self._called = False
         # `dbt show` would overwrite the run's own artifacts.
-        self._scratch = tempfile.TemporaryDirectory(prefix="martlet-")
+        try:
+            self._scratch = tempfile.TemporaryDirectory(prefix="martlet-")
+        except OSError as error:
+            raise scratch_failed(error) from None
         with suppress(OSError):
             shutil.copy(site.target_dir / "partial_parse.msgpack", self._scratch.name)
 

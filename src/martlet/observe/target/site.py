@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from argparse import SUPPRESS, ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -189,17 +189,13 @@ class Site:
             "dbt_vars": text_of(msgspec.to_builtins(dbt_vars, str_keys=True) or None),
         }
 
-    def settle(self, settings: ObserveSettings, home: Path) -> ObserveSettings:
-        """Apply --vars, and the project's variables where settings that were read in `home` say nothing."""
-        # The variables of a project in `home` are in the settings already, where nothing beat them.
-        variables = self.cli_vars if self.project_dir.resolve() == home.resolve() else self.variables
+    def settle(self, settings: ObserveSettings, given: Collection[str]) -> ObserveSettings:
+        """Apply --vars, and the project's variables to the settings that are not named in `given`."""
         changes = {}
         for setting in settings_of(ObserveSettings):
             name, variable = setting.path[0], setting.dbt_var or ""
-            value = self._rendered(variables.get(variable))
-            if value is not None and (
-                variable in self.cli_vars or getattr(settings, name) == setting.default
-            ):
+            value = self._rendered((self.cli_vars if name in given else self.variables).get(variable))
+            if value is not None:
                 value = [value] if isinstance(setting.default, tuple) and isinstance(value, str) else value
                 try:
                     changes[name] = msgspec.convert(value, setting.annotation, strict=False)

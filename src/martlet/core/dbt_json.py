@@ -1,0 +1,24 @@
+"""Decodes the JSON that dbt writes."""
+
+from __future__ import annotations
+
+import json
+from typing import TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+DECODE_ERRORS = (ValueError, RecursionError, msgspec.MsgspecError)
+
+
+def decode_dbt_json(content: bytes | bytearray, kind: type[T]) -> T:
+    """NaN and Infinity become text. It raises one of `DECODE_ERRORS`."""
+    content = content.removeprefix(b"\xef\xbb\xbf")
+    try:
+        return msgspec.json.decode(content, type=kind, strict=False)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        # dbt writes with Python's json, which lets NaN, Infinity and half surrogates through.
+        text = json.dumps(json.loads(content, parse_constant=str), ensure_ascii=False)
+        return msgspec.json.decode(text.encode(errors="replace"), type=kind, strict=False)
