@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from unittest.mock import Mock
 
 import duckdb
 import pyarrow as pa
@@ -226,3 +227,43 @@ def test_a_query_runs_in_bigquery_through_googles_client(cli, tmp_path, bigquery
     assert Project(tmp_path, warehouse="bigquery://p").metrics.calculate("revenue").to_pylist() == [
         {"revenue": 76}
     ]
+
+
+def test_a_number_that_matches_two_text_keys_is_an_error(cli, tmp_path):
+    join = {"model": "ref('people')", "foreign_key": "customer_id", "dimensions": [{"home": "country"}]}
+    write_shop(tmp_path, base(joins=[join]))
+    arguments = ("revenue", "--dimensions", "home", "--table", "people=people.csv")
+    (tmp_path / "people.csv").write_text("customer_id,country\n001,DE\n003,DE\n7,IT\n007,ES\n")
+    assert cli(*QUERY, *arguments).rows == [{"home": "DE", "revenue": 55}, {"home": None, "revenue": 21}]
+    for other in ("DE", "IT"):
+        (tmp_path / "people.csv").write_text(f"customer_id,country\n3,DE\n003,{other}\n")
+        assert "ref('people') has several keys that equal 3" in cli(*QUERY, *arguments).err
+
+
+@pytest.mark.parametrize("command", [("query", "revenue"), ("validate",)])
+def test_a_mistyped_table_is_refused(cli, tmp_path, command):
+    write_shop(tmp_path)
+    outcome = cli("metrics", *command, "--table", "order=orders.csv")
+    assert outcome.code == 2 and 'No metric reads a table "order". Did you mean "orders"?' in outcome.err
+    assert cli("metrics", *command, "--table", "sales=orders.csv").code == 2
+
+
+def test_the_table_of_a_faulty_metric_does_not_hide_its_fault(cli, tmp_path):
+    write_shop(tmp_path, base(window={"count": 1}))
+    assert "window" in cli(*QUERY, "revenue", "--table", "orders=orders.csv").err
+
+
+def test_a_manifest_may_hold_nan_and_infinity(cli, tmp_path):
+    store(write_shop(tmp_path), "shop.sold")
+    node = {"name": "orders", "resource_type": "model", "schema": "shop", "alias": "sold"}
+    node["meta"] = {"most": float("inf"), "usual": float("nan")}
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/manifest.json").write_text(json.dumps({"nodes": {"model.shop.orders": node}}))
+    assert cli(*QUERY, "revenue").rows == [{"revenue": 76}]
+
+
+def test_validate_opens_duckdb_once(tmp_path, monkeypatch):
+    store(write_shop(tmp_path, base("a"), base("b", expression="nothing"), base("c")), "main.orders")
+    monkeypatch.setattr(duckdb, "connect", Mock(wraps=duckdb.connect))
+    assert Project(tmp_path).metrics.validate().column("status") == ["ok", "error", "ok"]
+    assert duckdb.connect.call_count == 1

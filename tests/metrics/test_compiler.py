@@ -141,7 +141,7 @@ def test_a_week_and_seven_days_agree_under_date_bounds(layer):
 def test_a_join_cannot_inflate_a_total(layer):
     compiled = layer.compile([JOINED], calculate("revenue", dimensions="segment"))
     assert layer.execute(compiled.sql)[1] == [("large", 40), ("small", 15), (None, 21)]
-    assert [layer.execute(check.sql)[1] for check in compiled.checks] == [[(2,)]]
+    assert [row for check in compiled.checks for row in layer.execute(check.sql)[1]] == [(2,)]
 
 
 def test_a_join_is_read_only_when_its_dimension_is_used(layer):

@@ -267,3 +267,66 @@ def test_an_older_parquet_file_may_lack_a_dimension(tmp_path):
 
 def test_a_file_without_rows_gives_zero(tmp_path):
     assert total(tmp_path, "status,amount\n", method="max", filters=where("status", "=", "'paid'")) == 0
+
+
+GROUPS = (
+    "ordered_on,country,amount\n2024-01-01,FR,1\n2024-01-02,FR,2.5\n{}\n2024-01-03,JP,4\n2024-01-04,JP,9\n"
+)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(GROUPS.format(f",{label},3.5") for label in ("Total", "SUBTOTAL", "FR Total", "Total for FR")),
+        GROUPS.format(",Sub-total:,2.5"),
+        GROUPS.format("January total,,3.5"),
+        GROUPS.format(",FR Total,3.5") + ",JP Total,13\n",
+        GROUPS.format(",FR Total,3.5").replace(",", ";").replace(".", ","),
+        GROUPS.format(",DE,1\n,FR Total,4.5"),
+        "country,amount\nFR,1\nFR,2\nFR Total,3\nJP,4\nJP Total,4\n",
+    ],
+    ids=range(10),
+)
+def test_a_subtotal_is_never_counted(tmp_path, content):
+    with pytest.raises(InputError, match=r"(?i)orders.csv: the row .*total.* looks like a total"):
+        total(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SALES + "Prices are net.,,,,\n",
+        SALES + ",,,,\nConfidential,,,,\n",
+        SALES + "Rows,3,,,\n",
+        SALES + "Exported,2024-02-01,,,\n",
+        "country,amount\nFR,1\nJP,2\nSource: ERP,\nInternal,\n",
+        "country;amount\nFR;1\nJP;2\n* Without VAT;\n",
+    ],
+    ids=range(6),
+)
+def test_a_padded_note_is_never_counted(tmp_path, content):
+    with pytest.raises(InputError, match=r"orders.csv: the row .* looks like a note"):
+        total(tmp_path, content, method="count", expression="*")
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        (GROUPS.format("2024-01-02,Total,7"), 5),
+        (GROUPS.format(",Total Wine,7"), 5),
+        (GROUPS.format(",Total,3.5\n2024-01-02,Total,7"), 6),
+        (GROUPS.format(",Totally,3.5"), 5),
+        ("id,shop,amount\n1,A,5\n2,B,6\n3,Total Wine,7\n4,C,8\n", 4),
+        ("shop,note,amount\nA,x,5\nTotal,,6\nB,,7\nC,y,9\n", 4),
+        ("country,amount\nFR,1\nJP,2\nIsle of Man,\n", 3),
+        ("shop,amount\nA,1\nB,2\nAcme Inc.,\n", 3),
+        ("review,amount\nit was very good,5\nnot so good at all,1\nI did not try it,\n", 3),
+        (SALES + "4,,,,\n", 4),
+        ("subject,amount\nHello,1\nOffer,\nThanks,2\nRe: Offer,\n", 4),
+        ("day,line,amount\n2024-01-01,net,10\n2024-01-01,tax,2\n2024-01-01,total,12\n", 3),
+        (SALES + ",,FR,,\n", 4),
+    ],
+    ids=range(13),
+)
+def test_data_that_resembles_a_subtotal_or_a_note_is_counted(tmp_path, content, rows):
+    assert total(tmp_path, content, method="count", expression="*") == rows

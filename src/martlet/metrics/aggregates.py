@@ -9,7 +9,7 @@ from sqlglot import exp
 from martlet.core.errors import InputError
 from martlet.metrics import trees as t
 from martlet.metrics.calendars import BuiltInCalendar, Calendar
-from martlet.metrics.definitions import Dimension, Join, Metric, Window
+from martlet.metrics.definitions import Dimension, Join, Metric, Ref, Window
 from martlet.metrics.extensions import STANDARD_AGGREGATIONS
 from martlet.metrics.filters import condition
 from martlet.metrics.statement import BUCKET, DAY, Statement
@@ -138,6 +138,8 @@ class Scan:
             keys = dict(zip(self._key_names(join), map(self._read, join.keys), strict=True))
             values = {name: self._dimension(d) for name, d in self._dimensions.items() if d.join == join}
             lookup = self._statement.lookup("lookup", join.model, keys, values)
+            if self._statement.engine.dialect == "duckdb":
+                self._check_one_match(join)
             same = [sql(":a = :b", a=column(key, rows), b=column(key, lookup)) for key in keys]
             joins.append(t.join(lookup, same, "LEFT"))
             listed |= {name: column(name, lookup) for name in values}
@@ -150,6 +152,30 @@ class Scan:
         carried = [*self._latest, *self._values.values()]
         placed = [*(t.named(node, name) for name, node in listed.items()), *t.columns(carried, rows)]
         return self._statement.add("placed", t.select(placed, rows, joins=joins))
+
+    def _check_one_match(self, join: Join) -> None:
+        """DuckDB casts to compare, so 7 equals both '7' and '007'. Where types agree, this reads no row."""
+        statement, names = self._statement, self._key_names(join)
+        assert self._first.model is not None
+
+        def distinct(model: Ref, keys: Sequence[str], alias: str) -> Node:
+            trees = list(map(self._read, keys))
+            source = statement.source(model, trees)
+            return t.aliased(t.select(list(map(t.named, trees, names)), source, distinct=True), alias)
+
+        pairs = [{"a": column(name, "many"), "b": column(name, "one")} for name in names]
+        same = t.all_of([sql(":a = :b", **pair) for pair in pairs])
+        matches = t.select(
+            t.columns(names, "many"),
+            distinct(self._first.model, join.foreign_keys, "many"),
+            joins=[exp.Join(this=distinct(join.model, join.keys, "one"), on=same)],
+            where=[exp.or_(*(sql("TYPEOF(:a) <> TYPEOF(:b)", **pair) for pair in pairs))],
+        )
+        statement.check(
+            matches.group_by(*t.columns(names, "many")).having("COUNT(*) > 1"),
+            f"{join.model} has several keys that equal {{}}, such as 7 and 007, so it cannot be joined. "
+            "Spell the keys alike in both tables, or cast both to text.",
+        )
 
     def _kept(self, rows: str) -> str:
         where = [self._read(text) for text in self._first.dimension_filters]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +39,7 @@ class Metrics:
     def __init__(self, workspace: Workspace, settings: MetricsSettings, schemas: Mapping[str, str]) -> None:
         self.workspace, self.schemas = workspace, schemas
         self.settings = replace(settings, sql_dialect=settings.sql_dialect or workspace.dialect.name)
+        self._given_tables: tuple[str, ...] = ()
 
     @cached_property
     def extensions(self) -> Extensions:
@@ -62,15 +63,18 @@ class Metrics:
             },
         )
         other = Metrics(workspace or self.workspace, settings, self.schemas)
-        other.extensions = self.extensions
+        other.extensions, other._given_tables = self.extensions, (*self._given_tables, *(tables or ()))
         return other
 
-    def catalog(self) -> Catalog:
-        if not self.settings.definitions:
-            return Catalog.from_project(self.workspace.folder).with_built_ins()
-        return Catalog.from_paths(
-            map(Path, self.workspace.locate(self.settings.definitions))
-        ).with_built_ins()
+    def catalog(self, request: Request | None = None) -> Catalog:
+        """A `request` with definitions of its own may read tables that no other metric does."""
+        if paths := self.workspace.locate(self.settings.definitions):
+            catalog = Catalog.from_paths(map(Path, paths)).with_built_ins()
+        else:
+            catalog = Catalog.from_project(self.workspace.folder).with_built_ins()
+        if self._given_tables and not (request and request.inline):
+            catalog.check_tables(self._given_tables, self.settings.calendar)
+        return catalog
 
     def calculate(self, metric_list: str | Sequence[str], *arguments: Any, **options: Any) -> pa.Table:
         """Takes what `martlet.metrics.request.calculate` does."""
@@ -114,7 +118,7 @@ class Metrics:
                     return tables.text(tables.find(ref, warehouse), target)
             return tables.text(tables.guess(ref), target)
 
-        compiled = compile_plan(self._plan(request, self.catalog()), target, render)
+        compiled = compile_plan(self._plan(request, self.catalog(request)), target, render)
         notices = (
             f"-- {ref} is a file. Load it as a table of that name to run this.\n"
             for ref in compiled.refs
@@ -130,9 +134,10 @@ class Metrics:
         catalog: Catalog | None = None,
         limit: int | None = None,
         opened: Callable[[Warehouse], None] = lambda warehouse: None,
+        connect: Callable[[bool], Warehouse] | None = None,
     ) -> Iterator[tuple[Warehouse, Compiled]]:
         """An open warehouse and SQL that is ready for it. Errors in the block come to name the metrics."""
-        plan = self._plan(request, catalog or self.catalog())
+        plan = self._plan(request, catalog or self.catalog(request))
         files = {ref: f"martlet_file_{n}" for n, ref in enumerate(plan.refs) if self._file(ref)}
         only_files = len(files) == len(plan.refs)
         if files and not only_files and isinstance(self.workspace.warehouse, Address):
@@ -141,8 +146,8 @@ class Metrics:
                 f"{next(iter(files))} is a file and {stored} is in BigQuery. Put both in one place."
             )
         tables = Tables(self.workspace, self.settings, self.schemas)
-        with ExitStack() as stack:
-            warehouse = stack.enter_context(self.workspace.local() if only_files else self.workspace.open())
+        with self._connecting() as own:
+            warehouse = (connect or own)(only_files)
             opened(warehouse)
             with _blaming(plan):
                 names = {
@@ -156,6 +161,13 @@ class Metrics:
                     for row in warehouse.native_rows(check.sql).tuples:
                         raise InputError(check.problem.replace("{}", ", ".join(map(str, row))))
                 yield warehouse, compiled
+
+    @contextmanager
+    def _connecting(self) -> Iterator[Callable[[bool], Warehouse]]:
+        """Opens the warehouse, or an engine for files alone, when it is first asked for."""
+        space = self.workspace
+        with ExitStack() as stack:
+            yield cache(lambda only_files: stack.enter_context(space.local() if only_files else space.open()))
 
     def _plan(self, request: Request, catalog: Catalog) -> Plan:
         return Plan(request, catalog, self.settings, self.extensions)
@@ -214,18 +226,21 @@ class Metrics:
             catalog.get(unknown)
         own = [name for name, entry in catalog.entries.items() if entry.origin != BUILT_IN]
         rows = []
-        for name in names or own or catalog.entries:
-            entry, status, problem = catalog.entries[name], "ok", None
-            try:
-                self._try(catalog.get(name), catalog)
-            except InputError as error:
-                unbuilt = entry.origin == BUILT_IN and not names and " yet. Run " in str(error)
-                status = "skipped" if unbuilt or (isinstance(entry, Unusable) and entry.sound) else "error"
-                problem = str(error)
-            rows.append((name, status, entry.origin, problem))
+        with self._connecting() as connect:
+            for name in names or own or catalog.entries:
+                entry, status, problem = catalog.entries[name], "ok", None
+                try:
+                    self._try(catalog.get(name), catalog, connect)
+                except InputError as error:
+                    unbuilt = entry.origin == BUILT_IN and not names and " yet. Run " in str(error)
+                    status = (
+                        "skipped" if unbuilt or (isinstance(entry, Unusable) and entry.sound) else "error"
+                    )
+                    problem = str(error)
+                rows.append((name, status, entry.origin, problem))
         return Rows(("metric", "status", "defined_in", "problem"), rows)
 
-    def _try(self, metric: Metric, catalog: Catalog) -> None:
+    def _try(self, metric: Metric, catalog: Catalog, connect: Callable[[bool], Warehouse]) -> None:
         """Bind every column and grain, without reading the metric's rows."""
         dimensions = [*metric.dimensions, *self._calendar_dimensions(metric)]
         if metric.timestamp and not metric.grains:
@@ -236,7 +251,7 @@ class Metrics:
         for request in asked[1:]:
             self._plan(request, catalog)
         for request in asked if self.settings.calendar else asked[:1]:
-            with self.prepared(request, catalog=catalog, limit=0) as (warehouse, compiled):
+            with self.prepared(request, catalog=catalog, limit=0, connect=connect) as (warehouse, compiled):
                 warehouse.native_rows(compiled.sql)
 
 

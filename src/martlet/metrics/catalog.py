@@ -74,6 +74,19 @@ class Catalog:
                 kept[metric.name] = metric
         return self.over(Catalog(kept))
 
+    def check_tables(self, names: Iterable[str], calendar: str | None) -> None:
+        """Refuse a name that nothing reads, since a metric would then read its usual table unnoticed."""
+        metrics = [entry for entry in self.entries.values() if isinstance(entry, Metric)]
+        refs = [Ref.parse(calendar) if calendar else None, *(metric.model for metric in metrics)]
+        refs += [d.join.model for metric in metrics for d in metric.dimensions.values() if d.join]
+        read = {ref.name.lower() for ref in refs if ref and ref.kind != "mart"}
+        for name in (name for name in names if name.lower() not in read):
+            hint = did_you_mean(name, read)
+            # What an unusable metric reads is not known.
+            if hint or len(metrics) == len(self.entries):
+                hint = hint or " Give the name that is in a metric's ref(), or add --definitions."
+                raise InputError(f'No metric reads a table "{name}".{hint}')
+
     def get(self, name: str, child: Metric | None = None) -> Metric:
         entry = self.entries.get(name)
         if entry is None:
