@@ -1,10 +1,13 @@
 """dbt_metrics' usage examples, with real dbt on DuckDB and PostgreSQL."""
 
+import errno
 from datetime import date
+from unittest.mock import Mock
 
 import pytest
 
 from martlet import InputError, Project
+from martlet.core.errors import WarehouseError
 from tests.dbt_packages.rig import DUCKDB, Shop
 
 ODD = "{# not a comment #} %} é"
@@ -166,3 +169,32 @@ def test_calls_are_found_in_search_paths_outside_the_project(tmp_path):
     shop.sync("metrics")
     shop.dbt("run")
     assert shop.sql("SELECT n FROM metered.total") == [(2,)]
+
+
+def counting_shop(folder, **config):
+    files = {
+        "models/orders.sql": "select date '2026-03-01' as day",
+        "models/metrics.yml": "metrics: [{name: n, model: ref('orders'), calculation_method: count, "
+        "expression: day, timestamp: day, time_grains: [day]}]",
+        "models/total.sql": "select n from {{ metrics.calculate(metric('n')) }}",
+    }
+    return Shop(folder, files, {"prod": DUCKDB | {"schema": "metered"}}, **config)
+
+
+@pytest.mark.parametrize("place", ["shop/macros", "shared"])
+def test_check_writes_nothing_to_an_absolute_macro_path(tmp_path, place):
+    shop = counting_shop(tmp_path / "shop", **{"macro-paths": [str(tmp_path / place)]})
+    before = set(tmp_path.rglob("*"))
+    assert Project(shop.folder).dbt.sync("metrics", check=True).stale
+    assert set(tmp_path.rglob("*")) == before
+    shop.sync("metrics")
+    shop.dbt("run")
+    assert shop.sql("SELECT n FROM metered.total") == [(1,)]
+
+
+@pytest.mark.parametrize("step", ["tempfile.mkdtemp", "os.symlink"])
+def test_sync_names_a_full_disk(tmp_path, monkeypatch, step):
+    shop = counting_shop(tmp_path)
+    monkeypatch.setattr(step, Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    with pytest.raises(WarehouseError, match=r"No space left.*TMPDIR"):
+        shop.sync("metrics")

@@ -157,3 +157,16 @@ def test_infinity_in_the_manifest_does_not_stop_the_hook(tmp_path):
     shop.write({"models/one.sql": "select 1 as n"})
     assert "Martlet: Recorded dbt invocation" in shop.dbt("run")
     assert "Infinity" in (tmp_path / "target/manifest.json").read_text()
+
+
+def test_no_anomaly_leaves_out_the_counts_of_the_build_that_it_tests(tmp_path):
+    shop = small_shop(tmp_path)
+    shop.dbt("run")
+    # 160 is 60% above 100, but only 23% above the mean of both.
+    fill(shop, 160)
+    shop.dbt("run")
+    for _ in range(2):
+        shop.dbt("test", "-s", "orders", code=1)
+        assert statuses(shop) == {"model": "fail"}
+    shop.sql("UPDATE live_observability.martlet_row_counts SET observed_at = observed_at - INTERVAL 1 DAY")
+    shop.dbt("test", "-s", "orders")

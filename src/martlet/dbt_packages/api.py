@@ -121,7 +121,7 @@ class DbtPackages:
         catalog = Catalog.from_paths(project.old_metric_files).over(self._metrics.catalog())
         package = MetricsPackage(self._metrics, settings, catalog, names)
         files = _placed("metrics", {_GUARD: project.guard(type(settings), str(project.config.get("name")))})
-        stand_in = f"{project.paths('macro', 'macros')[0]}/martlet_metric.sql"
+        stand_in = f"{project.paths['macro-paths'][0]}/martlet_metric.sql"
         has_own = set(project.mentions(r"macro\s+metric\s*\(")) - {project.folder / stand_in}
         if project.mentions(r"(?<![\w.])metric\s*\(") and not has_own:
             if NOTICE not in (project.text(stand_in) or NOTICE):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -45,15 +46,24 @@ class DbtProject:
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"{path}: cannot be read ({error}). Save it as UTF-8.") from None
 
-    def paths(self, kind: str, default: str) -> list[str]:
-        given = self.config.get(f"{kind}-paths") or default
-        return list(map(str, given)) if isinstance(given, list) else [str(given)]
+    @cached_property
+    def paths(self) -> dict[str, list[str]]:
+        """dbt's `model-paths` and the like. All are relative, so that they also hold in a copy."""
+        kinds = {"model": "models", "macro": "macros", "analysis": "analyses", "test": "tests"}
+        found = {}
+        for kind, default in (kinds | {"snapshot": "snapshots", "seed": "seeds"}).items():
+            given = self.config.get(f"{kind}-paths") or default
+            found[f"{kind}-paths"] = [
+                os.path.relpath(Path(folder).resolve(), self.folder.resolve())
+                if Path(folder).is_absolute()
+                else folder
+                for folder in map(str, given if isinstance(given, list) else [given])
+            ]
+        return found
 
     def search_paths(self) -> list[str]:
         """The folders in which dbt looks for the project's files."""
-        kinds = {"model": "models", "macro": "macros", "analysis": "analyses", "test": "tests"}
-        kinds |= {"snapshot": "snapshots", "seed": "seeds"}
-        return [folder for kind, default in kinds.items() for folder in self.paths(kind, default)]
+        return [folder for folders in self.paths.values() for folder in folders]
 
     def _files(self, *suffixes: str) -> Iterator[Path]:
         for folder in self.search_paths():

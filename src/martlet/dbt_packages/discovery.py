@@ -7,9 +7,10 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
-from martlet.core.errors import InputError
+from martlet.core.errors import InputError, scratch_failed
 from martlet.core.files import write_text
 from martlet.dbt_packages.dbt_project import PACKAGE_LISTS, DbtProject
 from martlet.dbt_packages.metrics import MARK, Call
@@ -25,12 +26,16 @@ def find_calls(
 ) -> list[Call]:
     """Parse a copy that has `files`, once for each of dbt's options in `runs`. The project is not touched."""
     calls = {}
-    with tempfile.TemporaryDirectory(prefix="martlet-dbt-") as scratch:
+    with ExitStack() as stack:
         # Deep enough for search paths such as ../macros to stay in the scratch folder.
         depth = max(Path(folder).parts.count("..") for folder in project.search_paths())
-        copy = Path(scratch, *["martlet_copy"] * depth)
-        copy.mkdir(parents=True, exist_ok=True)
-        _mirror(project, files, copy)
+        try:
+            scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="martlet-dbt-"))
+            copy = Path(scratch, *["martlet_copy"] * depth)
+            copy.mkdir(parents=True, exist_ok=True)
+            _mirror(project, files, copy)
+        except OSError as error:
+            raise scratch_failed(error) from None
         for options in runs:
             for line in _parse(project, copy, program, options).splitlines():
                 if MARK in line:
@@ -41,7 +46,8 @@ def find_calls(
 
 def _mirror(project: DbtProject, files: Files, copy: Path) -> None:
     own = {name.replace(f"{FOLDER}/", f"{_INSTALLED}/", 1): text for name, text in files.items()}
-    own[PROJECT_FILE] = as_yaml(project.config | {"packages-install-path": _INSTALLED})
+    paths = {key: folders for key, folders in project.paths.items() if project.config.get(key)}
+    own[PROJECT_FILE] = as_yaml(project.config | paths | {"packages-install-path": _INSTALLED})
     for name, text in own.items():
         if name not in PACKAGE_LISTS:
             write_text(copy / name, text)

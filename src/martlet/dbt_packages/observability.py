@@ -14,6 +14,7 @@ from martlet.dbt_packages.package import NOTICE, Files, package_files
 from martlet.observe.recording.artifacts import Manifest
 from martlet.observe.recording.files import read_artifact
 from martlet.observe.settings import ObserveSettings
+from martlet.observe.target.flavours import FLAVOURS
 
 NAME = "dbt_observability"
 # Named unlike the tables of history, since a project's own `+materialized` can make a table of it.
@@ -25,6 +26,7 @@ def observability(settings: ObserveSettings) -> Files:
         "database": settings.target_database,
         "schema": settings.target_schema,
         "threshold": settings.rowcount_diff_threshold_pct,
+        "times": {name: flavour.time_literal for name, flavour in FLAVOURS.items()},
     }
     return package_files(NAME, models={"+schema": "observability"}) | {
         "macros/settings.sql": jinja.returning("settings()", jinja.value(baked)),

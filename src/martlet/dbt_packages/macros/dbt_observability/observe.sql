@@ -27,19 +27,22 @@
     ) %}
     {% set table = [node.database, node.schema, node.identifier or node.alias] | select | join('.') | lower %}
     {% if history %}
-      SELECT present.row_count, earlier.mean_row_count
+      {# `dbt run` has recorded the very count that `dbt test` judges, which must not be its own baseline. #}
+      {% set lately = (run_started_at - modules.datetime.timedelta(hours=12)).strftime('%Y-%m-%d %H:%M:%S') %}
+      SELECT present.row_count, AVG(counted.total_rowcount * 1.0) AS mean_row_count
       FROM (SELECT COUNT(*) AS row_count FROM {{ node.relation_name or model }}) present
       CROSS JOIN (
-        SELECT AVG(total_rowcount * 1.0) AS mean_row_count
-        FROM (
-          SELECT DISTINCT command_invocation_id, part, total_rowcount
-          FROM {{ history }}
-          WHERE node_id = '{{ dbt.escape_single_quotes(node_id) }}' AND total_rowcount > 0
-            {# Targets may share the history, and a secret in a table's name is stored as stars. #}
-            AND '{{ dbt.escape_single_quotes(table) }}' LIKE REPLACE(LOWER(table_name), '*****', '%')
-        ) counted
-      ) earlier
-      WHERE ABS(present.row_count - earlier.mean_row_count) > {{ share | float | abs }} * earlier.mean_row_count
+        SELECT DISTINCT command_invocation_id, part, observed_at, total_rowcount
+        FROM {{ history }}
+        WHERE node_id = '{{ dbt.escape_single_quotes(node_id) }}' AND total_rowcount > 0
+          {# Targets may share the history, and a secret in a table's name is stored as stars. #}
+          AND '{{ dbt.escape_single_quotes(table) }}' LIKE REPLACE(LOWER(table_name), '*****', '%')
+      ) counted
+      WHERE counted.total_rowcount <> present.row_count
+        OR counted.observed_at < {{ synced.times.get(target.type, synced.times.postgres).replace('{}', lately) }}
+      GROUP BY present.row_count
+      HAVING ABS(present.row_count - AVG(counted.total_rowcount * 1.0))
+        > {{ share | float | abs }} * AVG(counted.total_rowcount * 1.0)
     {% else %}
       {% do log(node_id ~ ' has no baseline yet, so no_anomaly passes.', info=true) %}
       SELECT row_count FROM (SELECT COUNT(*) AS row_count FROM {{ model }} WHERE 1 = 0) present WHERE 1 = 0
