@@ -194,3 +194,13 @@ def test_on_a_full_disk_nothing_is_sent_that_could_not_be_remembered(troubled, r
     assert (process.returncode, hearers(receiver)) == (3, "")
     Project(troubled).alerts.send()
     assert hearers(receiver) == "ab"
+
+
+def test_dbts_error_messages_are_not_sent(tmp_path, receiver):
+    orders = model("orders")
+    project = Project(tmp_path, settings={"alerts": {"targets": [f"{receiver.address}/a"]}})
+    failed = result(orders, "error", message="Bad int64 value: ann@example.com")
+    project.observe.record(write_run(tmp_path, 0, [orders], [failed]))
+    project.alerts.send()
+    ((_, message),) = receiver.messages
+    assert "model.shop.orders: ended with status error" in message and "ann@" not in message

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from martlet.core.rows import Rows
+from martlet.core.rows import Row, Rows
 
 COLUMNS = (
     *("kind", "subject", "saving_usd_per_month", "evidence", "method", "fix"),
@@ -97,3 +97,14 @@ def listed(names: Iterable[str], most: int = 5) -> str:
 
 def shortened(text: str, most: int = 120) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def without_message(finding: Row) -> str:
+    """The detail of a finding of `observe check`, less dbt's message, which may quote a query or a row."""
+    if finding["kind"] == "failure" and finding["node_id"]:
+        if finding["metric"] == "fail" and (rows := finding["value"]):
+            return counted(int(rows), "failing row")
+        return f"ended with status {finding['metric']}"
+    if finding["kind"] == "stale_source" and finding["value"] is None:
+        return "its load time could not be read"
+    return str(finding["detail"])

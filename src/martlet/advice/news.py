@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from martlet.advice.api import Advice
 from martlet.advice.evidence import Evidence
-from martlet.advice.finding import dollars, listed, shortened
+from martlet.advice.finding import dollars, listed, shortened, without_message
 from martlet.advice.kinds import spend
 from martlet.advice.period import MONTH_DAYS, Period
 from martlet.advice.settings import AlertSettings
@@ -102,5 +102,7 @@ def _trouble(found: Row) -> Alert:
     downstream = f" Downstream: {listed(found['downstream'], 3)}." if found["downstream"] else ""
     what = found["kind"].replace("_", " ").capitalize()
     return Alert(
-        ONGOING, key, f"{what} in {subject}: {shortened(found['detail'], 300).rstrip('.')}.{downstream}"
+        ONGOING,
+        key,
+        f"{what} in {subject}: {shortened(without_message(found), 300).rstrip('.')}.{downstream}",
     )
