@@ -4,6 +4,8 @@ import json
 from datetime import date, datetime
 from decimal import Decimal
 
+import pytest
+
 from martlet.core.formats import as_csv, as_json, as_markdown, as_table
 from martlet.core.rows import Rows
 
@@ -40,3 +42,12 @@ def test_tables_hold_no_markup_or_terminal_codes():
 
 def test_small_amounts_do_not_print_as_zero():
     assert as_table(Rows(("usd",), [(0.0000596046,)])).split()[-1] == "0.00005960"
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys"), [(("a", "a", "b"), ("a", "a_2", "b")), (("a", "a", "a_2"), ("a", "a_2_2", "a_2"))]
+)
+def test_columns_of_one_name_all_keep_their_values(columns, keys):
+    rows, expected = Rows(columns, [(1, 2, 3)]), [dict(zip(keys, (1, 2, 3), strict=True))]
+    assert json.loads(as_json(rows)) == expected
+    assert list(rows) == rows.to_arrow().to_pylist() == expected

@@ -67,6 +67,10 @@ def window_between(start: date | str | None, end: date | str | None) -> Window:
         ALL_TIME.start if start is None else parse_day(start, "The start date"),
         ALL_TIME.end if end is None else parse_day(end, "The end date"),
     )
+    if start is None and window.end < window.start:
+        raise InputError(f"The end date {window.end} is before {window.start.year}. Check the year.")
+    if end is None and window.start > window.end:
+        raise InputError(f"The start date {window.start} is after {window.end.year}. Check the year.")
     if window.start > window.end:
         raise InputError(f"The start date {window.start} is after the end date {window.end}. Swap them.")
     return window

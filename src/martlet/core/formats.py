@@ -51,12 +51,9 @@ def _text(value: Any) -> str:
 
 
 def as_json(rows: Rows) -> str:
-    names: dict[str, None] = {}
-    for column in rows.columns:
-        # An object cannot hold a key twice.
-        names[column if column not in names else f"{column}_{len(names) + 1}"] = None
     objects = (
-        json.dumps(dict(zip(names, map(_plain, row), strict=True)), ensure_ascii=False) for row in rows.tuples
+        json.dumps(dict(zip(rows.names, map(_plain, row), strict=True)), ensure_ascii=False)
+        for row in rows.tuples
     )
     return "[" + ",\n ".join(objects) + "]\n"
 
