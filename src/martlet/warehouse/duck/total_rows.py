@@ -68,6 +68,12 @@ def _subtotal(duck: DuckDB, scan: str, width: int, sample: list[list[str]]) -> l
     string, cells = duck.dialect.string, [f"c{n}" for n in range(width)]
     labels = (f"CASE WHEN regexp_matches({cell}, {string(_NAMED_TOTAL)}) THEN {cell} END" for cell in cells)
     labelled = f"(SELECT *, COALESCE({', '.join(labels)}) AS label FROM {scan})"
+    # A dated row that adds up, such as the last line of an invoice, is data that a filter may want.
+    is_undated = not any(_DATE.fullmatch(cell) for row in sample for cell in row)
+    gaps = " OR ".join(f"{cell} IS NULL" for cell in cells)
+    suspects = f"FROM {labelled} WHERE ({is_undated} OR {gaps}) AND label IS NOT NULL LIMIT 1"
+    if not duck.native_rows(suspects):
+        return None
     facts = ", ".join(
         f"[bool_and({cell} IS NOT NULL OR label IS NOT NULL), "
         f"bool_or(label IS NOT NULL AND regexp_full_match({cell}, {string(_NUMBER.pattern)}))]"
@@ -82,8 +88,6 @@ def _subtotal(duck: DuckDB, scan: str, width: int, sample: list[list[str]]) -> l
         return None
     # A run is a labelled row and the rows since the one before.
     run = "count(label) OVER (ROWS UNBOUNDED PRECEDING) - (label IS NOT NULL)::INT"
-    # A dated row that adds up, such as the last line of an invoice, is data that a filter may want.
-    is_undated = not any(_DATE.fullmatch(cell) for row in sample for cell in row)
     own = "FILTER (label IS NOT NULL)"
     matches = [
         " OR ".join(_is_half(f"sum({each}) {own}", each) for each in (_number(cell, mark) for mark in ".,"))
