@@ -245,7 +245,8 @@ def test_a_mistyped_table_is_refused(cli, tmp_path, command):
     write_shop(tmp_path)
     outcome = cli("metrics", *command, "--table", "order=orders.csv")
     assert outcome.code == 2 and 'No metric reads a table "order". Did you mean "orders"?' in outcome.err
-    assert cli("metrics", *command, "--table", "sales=orders.csv").code == 2
+    spare = ("--table", "orders=orders.csv", "--table", "order=orders.csv", "--table", "sales=orders.csv")
+    assert cli("metrics", *command, *spare).code == 0
 
 
 def test_the_table_of_a_faulty_metric_does_not_hide_its_fault(cli, tmp_path):

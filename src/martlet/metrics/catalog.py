@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -74,17 +74,14 @@ class Catalog:
                 kept[metric.name] = metric
         return self.over(Catalog(kept))
 
-    def check_tables(self, names: Iterable[str], calendar: str | None) -> None:
-        """Refuse a name that nothing reads, since a metric would then read its usual table unnoticed."""
+    def check_tables(self, names: Sequence[str], calendar: str | None) -> None:
+        """Refuse a mistyped name, since a metric would then read its usual table unnoticed."""
         metrics = [entry for entry in self.entries.values() if isinstance(entry, Metric)]
         refs = [Ref.parse(calendar) if calendar else None, *(metric.model for metric in metrics)]
         refs += [d.join.model for metric in metrics for d in metric.dimensions.values() if d.join]
         read = {ref.name.lower() for ref in refs if ref and ref.kind != "mart"}
         for name in (name for name in names if name.lower() not in read):
-            hint = did_you_mean(name, read)
-            # What an unusable metric reads is not known.
-            if hint or len(metrics) == len(self.entries):
-                hint = hint or " Give the name that is in a metric's ref(), or add --definitions."
+            if hint := did_you_mean(name, read - {*map(str.lower, names)}, cutoff=0.8):
                 raise InputError(f'No metric reads a table "{name}".{hint}')
 
     def get(self, name: str, child: Metric | None = None) -> Metric:

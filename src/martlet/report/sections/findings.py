@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from martlet.advice.finding import counted
-from martlet.core.rows import Row, Rows
+from martlet.advice.finding import without_message
+from martlet.core.rows import Rows
 from martlet.observe.checks.findings import CheckResult
 from martlet.report.reader import Section
 
@@ -21,7 +21,7 @@ def savings(found: Rows) -> Section:
 def health(checked: CheckResult) -> Section:
     trouble = (
         finding
-        | {"detail": _without_message(finding), "affected": len(finding["downstream"])}
+        | {"detail": without_message(finding), "affected": len(finding["downstream"])}
         | {"downstream": finding["downstream"][:MOST_DOWNSTREAM]}
         for finding in checked.findings
     )
@@ -29,14 +29,3 @@ def health(checked: CheckResult) -> Section:
         "checked": Rows(("id", "unjudged"), [(checked.invocation_id, len(checked.no_baseline))]),
         "trouble": Rows.of(("kind", "node_id", "column_name", "detail", "downstream", "affected"), trouble),
     }
-
-
-def _without_message(finding: Row) -> str:
-    """A database's message may quote a query or a row, with or without quotation marks."""
-    if finding["kind"] == "failure" and finding["node_id"]:
-        if finding["metric"] == "fail" and (rows := finding["value"]):
-            return counted(int(rows), "failing row")
-        return f"ended with status {finding['metric']}"
-    if finding["kind"] == "stale_source" and finding["value"] is None:
-        return "its load time could not be read"
-    return str(finding["detail"])
