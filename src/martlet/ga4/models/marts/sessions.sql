@@ -1,81 +1,26 @@
 -- One row per session.
-WITH spanning AS (
-  SELECT session_id FROM session_days GROUP BY session_id HAVING COUNT(*) > 1
-),
-
--- Nearly all sessions lie within a day, and grouping such wide rows is the costliest step of a build.
-joined AS (
+WITH touched AS (
   SELECT
-    days.stream_id,
-    days.session_id,
-    days.client_id,
-    MAX(days.property_id) AS property_id,
-    MAX(days.user_key) AS user_key,
-    MAX(IF(days.user_id IS NULL, NULL, days.stitched_user_id)) AS user_id,
-    MIN(days.session_number) AS session_number,
-    MIN(days.event_date) AS session_date,
-    MIN(days.first_at) AS session_initiated,
-    MAX(days.last_at) AS session_ended,
-    ANY_VALUE(days.landing HAVING MIN IF(days.exit_page IS NULL, NULL, days.event_date)) AS landing,
-    ANY_VALUE(days.exit_page HAVING MAX IF(days.exit_page IS NULL, NULL, days.event_date)) AS exit_page,
-    ANY_VALUE(days.visitor HAVING MAX days.event_date) AS visitor,
-    ANY_VALUE(days.own HAVING MIN IF(days.own IS NULL, NULL, days.event_date)) AS own,
-    ANY_VALUE(days.google HAVING MIN IF(days.google IS NULL, NULL, days.event_date)) AS google,
-    ANY_VALUE(days.first_user HAVING MIN IF(days.first_user IS NULL, NULL, days.event_date)) AS first_user,
-    LOGICAL_OR(days.is_engaged) AS is_engaged,
-    SUM(days.engagement_seconds) AS engagement_seconds,
-    SUM(days.event_count) AS event_count,
-    SUM(days.page_views) AS page_views,
-    SUM(days.screen_views) AS screen_views,
-    SUM(days.key_events) AS key_events,
-    SUM(days.purchases) AS purchases,
-    MIN(days.first_currency) AS first_currency,
-    MAX(days.last_currency) AS last_currency,
-    SUM(days.revenue) AS revenue,
-    SUM(days.revenue_usd) AS revenue_usd,
-    SUM(days.refund_usd) AS refund_usd
-  FROM stitched_days AS days
-  INNER JOIN spanning ON spanning.session_id = days.session_id
-  GROUP BY days.stream_id, days.session_id, days.client_id
-
-  UNION ALL
-
-  SELECT
-    days.stream_id, days.session_id, days.client_id, days.property_id, days.user_key, days.user_id,
-    days.session_number, days.event_date, days.first_at, days.last_at, days.landing, days.exit_page,
-    days.visitor, days.own, days.google, days.first_user, days.is_engaged, days.engagement_seconds,
-    days.event_count, days.page_views, days.screen_views, days.key_events, days.purchases,
-    days.first_currency, days.last_currency, days.revenue, days.revenue_usd, days.refund_usd
-  FROM stitched_days AS days
-  LEFT JOIN spanning ON spanning.session_id = days.session_id
-  WHERE days.session_id IS NOT NULL AND spanning.session_id IS NULL
-),
-
-touched AS (
-  SELECT
-    joined.*,
-    source_channels.source_category,
-    source_channels.channel_group,
-    LAST_VALUE(IF(joined.own IS NULL, NULL, STRUCT(
-      joined.own.source AS source, joined.own.medium AS medium, joined.own.campaign AS campaign,
-      source_channels.channel_group AS channel_group, joined.session_initiated AS touched_at
+    stream_id,
+    session_id,
+    session_initiated,
+    narrow.own IS NULL AS is_direct,
+    LAST_VALUE(IF(narrow.own IS NULL, NULL, STRUCT(
+      narrow.own.source AS source, narrow.own.medium AS medium, narrow.own.campaign AS campaign,
+      channel_group AS channel_group, session_initiated AS touched_at
     )) IGNORE NULLS) OVER (
-      PARTITION BY joined.stream_id, joined.client_id ORDER BY joined.session_initiated, joined.session_id
+      PARTITION BY stream_id, client_id ORDER BY session_initiated, session_id
       ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW
     ) AS touch
-  FROM joined
-  INNER JOIN source_channels
-    ON source_channels.source = IFNULL(joined.own.source, '')
-    AND source_channels.medium = IFNULL(joined.own.medium, '')
-    AND source_channels.campaign = IFNULL(joined.own.campaign, '')
+  FROM channelled_sessions AS narrow
 ),
 
-attributed AS (
-  SELECT
-    *,
-    UNIX_MICROS(session_initiated) - UNIX_MICROS(touched.touch.touched_at) <= @attribution_days * 86400000000
-      AS is_attributed
+-- Found apart from the wide rows, which would take gigabytes to sort.
+heirs AS (
+  SELECT IFNULL(stream_id, '') AS stream_key, session_id, touch
   FROM touched
+  WHERE is_direct
+    AND UNIX_MICROS(session_initiated) - UNIX_MICROS(touched.touch.touched_at) <= @attribution_days * 86400000000
 )
 
 SELECT
@@ -99,10 +44,12 @@ SELECT
   s.landing.traffic_referrer,
   s.source_category,
   s.channel_group AS default_channel_group,
-  IF(s.is_attributed, s.touch.source, '(direct)') AS last_non_direct_source,
-  IF(s.is_attributed, s.touch.medium, '(none)') AS last_non_direct_medium,
-  IF(s.is_attributed, s.touch.campaign, NULL) AS last_non_direct_campaign,
-  IF(s.is_attributed, s.touch.channel_group, s.channel_group) AS last_non_direct_channel_group,
+  CASE WHEN s.own IS NOT NULL THEN s.own.source WHEN heirs.touch IS NULL THEN '(direct)' ELSE heirs.touch.source END
+    AS last_non_direct_source,
+  CASE WHEN s.own IS NOT NULL THEN s.own.medium WHEN heirs.touch IS NULL THEN '(none)' ELSE heirs.touch.medium END
+    AS last_non_direct_medium,
+  IFNULL(s.own.campaign, heirs.touch.campaign) AS last_non_direct_campaign,
+  IFNULL(heirs.touch.channel_group, s.channel_group) AS last_non_direct_channel_group,
   s.google.source AS google_source,
   s.google.medium AS google_medium,
   s.google.campaign AS google_campaign,
@@ -113,4 +60,5 @@ SELECT
   s.visitor.continent, s.visitor.country, s.visitor.region, s.visitor.city,
   s.visitor.device_type, s.visitor.browser, s.visitor.operating_system, s.visitor.platform,
   s.stream_id, s.property_id
-FROM attributed AS s
+FROM channelled_sessions AS s
+LEFT JOIN heirs ON heirs.session_id = s.session_id AND heirs.stream_key = IFNULL(s.stream_id, '')
