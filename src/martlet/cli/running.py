@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import gc
 import io
-import os
 import sys
 from typing import Any
 
@@ -34,6 +33,4 @@ def run_as_program(command: click.Command, name: str) -> None:
     # A command is short and its imports make many lasting objects, so collecting them is wasted time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    # DuckDB hands freed memory back within a second and asks for it again, which is a tenth of a large load.
-    os.environ.setdefault("DUCKDB_JE_MALLOC_CONF", "dirty_decay_ms:10000")
     run(command, prog_name=name)
