@@ -95,8 +95,8 @@ class _Loader:
     def __init__(self, build: Build, duck: DuckDB, stack: ExitStack) -> None:
         self._build, self._duck, self._stack = build, duck, stack
         self._engine = build.warehouse if build.is_script else duck
-        # With no history to compare them to, and one transaction to undo them, rows can go straight in.
-        self._is_direct = duck is build.warehouse and not (build.has_history or build.options.dry_run)
+        # With no history to compare them to, rows can go straight in.
+        self._is_direct = build.can_undo_writes_of(duck) and not build.has_history
         self._layouts: set[str] = set()
         self.reader = FileReader(duck, LOGS)
         # BigQuery cannot undo a load, so nothing is sent there until every file has been read.
@@ -138,7 +138,7 @@ class _Loader:
         duck = self._duck
         with self._reading(duck, batch) as records:
             judged = Query(_JUDGED, tables={"records": Subquery(duck.dialect.select(records))})
-            counts = duck.insert_sorting(self._build.mart.table(HISTORY), judged, _KEEPS)
+            counts = duck.insert_counting(self._build.mart.table(HISTORY), judged, _KEEPS)
         if counts["faulty"]:
             raise FaultyRecord(f"{batch.files[0]} or a file read with it has a faulty record.")
         return counts

@@ -72,10 +72,9 @@ def keep_events(
         return Counter()
     history = build.mart.table(HISTORY)
     named = Query("source_name IN (SELECT name FROM UNNEST(@names) AS name)", {"names": list(names)})
-    # DuckDB's build is one transaction, so new sources can go straight in, which saves writing them twice.
-    is_local = engine is build.warehouse and engine.dialect.name == "duckdb" and not build.options.dry_run
     with ExitStack() as stack:
-        if is_direct := is_local and not _holds(engine, history.name, named):
+        # New sources go straight in, which saves writing them twice.
+        if is_direct := build.can_undo_writes_of(engine) and not _holds(engine, history.name, named):
             with reading as query:
                 engine.replace(history, None, [query])
             fresh = parts_in(engine, history.name, named)

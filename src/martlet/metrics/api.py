@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from martlet.core.errors import InputError, MartletError, WarehouseError
 from martlet.core.rows import Rows
-from martlet.core.sources import Address, Source, expanded, find_sources
+from martlet.core.sources import Source, expanded, find_sources
 from martlet.metrics import request as requests
 from martlet.metrics.calendars import TOO_MANY, UNCOVERED
 from martlet.metrics.catalog import BUILT_IN, Catalog, Unusable
@@ -140,7 +140,7 @@ class Metrics:
         plan = self._plan(request, catalog or self.catalog(request))
         files = {ref: f"martlet_file_{n}" for n, ref in enumerate(plan.refs) if self._file(ref)}
         only_files = len(files) == len(plan.refs)
-        if files and not only_files and isinstance(self.workspace.warehouse, Address):
+        if files and not only_files and not self.workspace.is_local:
             stored = next(ref for ref in plan.refs if ref not in files)
             raise InputError(
                 f"{next(iter(files))} is a file and {stored} is in BigQuery. Put both in one place."

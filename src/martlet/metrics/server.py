@@ -97,7 +97,7 @@ class _Service:
             space.bigquery, job_timeout_seconds=math.ceil(seconds), retry_seconds=seconds
         )
         self._metrics = metrics.using(workspace=replace(space, duckdb=duckdb, bigquery=bigquery))
-        self._turns = _Turns() if isinstance(space.warehouse, Path) else None
+        self._turns = _Turns() if space.is_local else None
 
     def listing(self, request: Request) -> Response:
         return _rows(self._metrics.list(), request.query_params.get("format"))

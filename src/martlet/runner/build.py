@@ -80,6 +80,10 @@ class Build:
     def is_script(self) -> bool:
         return isinstance(self.warehouse, Script)
 
+    def can_undo_writes_of(self, engine: Warehouse) -> bool:
+        """DuckDB's build is one transaction, so it may write rows before they have been checked."""
+        return engine is self.warehouse and engine.dialect.name == "duckdb" and not self.options.dry_run
+
     def recall(self, source: str) -> str | None:
         """What `remember` was told about a source. A full refresh recalls nothing."""
         return None if self.options.full_refresh else self._state.get(f"source/{source}")

@@ -27,9 +27,8 @@ class State(dict[str, str]):
     def save(self) -> None:
         if self == self._saved:
             return
-        fresh = [(name, value) for name, value in self.items() if self._saved.get(name) != value]
-        gone = [(name, None) for name in self._saved if name not in self]
-        rows = [{"name": name, "value": value} for name, value in [*fresh, *gone]]
+        changed = (name for name in self._saved | self if self._saved.get(name) != self.get(name))
+        rows = [{"name": name, "value": self.get(name)} for name in changed]
         with self._warehouse.staged_rows(_COLUMNS, rows) as changes:
             where = Query(f"name IN (SELECT name FROM ({changes.sql}))", changes.params, changes.tables)
             kept = Query(

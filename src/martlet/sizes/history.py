@@ -43,12 +43,7 @@ def kept_runs(build: Build, history: str, days: Collection[date]) -> Sequence[Ro
         return []
     dated, listed = on_days("size_date", days), ", ".join(f"`{name}`" for name in _RUNS[history])
     sql = f"SELECT DISTINCT {listed}, measured_at FROM {history} WHERE {dated.sql}"
-    rows = build.warehouse.rows(build.mart.query(sql, dated.params))
-    # BigQuery's times come with their zone, UTC.
-    return [
-        {name: v.replace(tzinfo=None) if isinstance(v, datetime) else v for name, v in row.items()}
-        for row in rows
-    ]
+    return build.warehouse.rows(build.mart.query(sql, dated.params))
 
 
 def keep(build: Build, history: str, rows: Sequence[Row]) -> None:

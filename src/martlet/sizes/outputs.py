@@ -144,7 +144,7 @@ class TableOutput:
             if (table := self._existing(engine)) is None:
                 table = self._table
                 engine.run(engine.dialect.create(table), table.name.name)
-            with engine.staged_rows(SIZE_COLUMNS, Rows.of(_NAMES, rows)) as fresh:
+            with engine.staged_rows(SIZE_COLUMNS, rows) as fresh:
                 engine.replace(
                     table, self._replaced(table, fresh) if self.mode == "truncate" else None, [fresh]
                 )

@@ -22,10 +22,6 @@ MAX_LINE_BYTES = 16 * 2**20
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
 _LAST_ROWS = 10
-_COPY_NOTICE = (
-    "/* Printed SQL cannot run: this reads a temporary copy of a CSV file with mixed line ends, "
-    "stray spaces, short empty rows or a quoted title. Save the file without those. */ "
-)
 
 
 @dataclass(frozen=True)
@@ -58,7 +54,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def edge_rows(file: SourceFile, header: Header) -> tuple[list[list[str]], list[list[str]]]:
     """The cells of the first line below the header, and of the last few. Empty lines do not count."""
     tail = b""
-    for block in _blocks(file):
+    for block in line_blocks(file):
         tail = block.rstrip(b" \t\r\n" + header.separator.encode())[-len(file.head) :] or tail
 
     def filled(lines: list[str]) -> list[list[str]]:
@@ -71,14 +67,14 @@ def edge_rows(file: SourceFile, header: Header) -> tuple[list[list[str]], list[l
 def scan_text(duck: DuckDB, file: SourceFile, header: Header) -> str:
     """A FROM item with a VARCHAR column `c0`, `c1`... for each name, less empty rows and repeated headers."""
     string = duck.dialect.string
-    path, compression, skip, notice = file.key, compression_of(file), header.lines_above, ""
+    path, compression, skip = file.key, compression_of(file), header.lines_above
     if not is_tidy(file, header):
         copy = _tidy_copy(file, header, duck.scratch_folder)
-        path, compression, skip, notice = str(copy), "uncompressed", 0, _COPY_NOTICE
+        path, compression, skip = str(copy), "uncompressed", 0
     names = [f"c{n}" for n in range(len(header.names))]
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
     scan = (
-        f"{notice}read_csv({string(glob.escape(path))}, auto_detect = false, skip = {skip}, header = true, "
+        f"read_csv({string(glob.escape(path))}, auto_detect = false, skip = {skip}, header = true, "
         f"delim = {string(header.separator)}, quote = '\"', escape = '\"', columns = {{{columns}}}, "
         f"compression = '{compression}', max_line_size = {MAX_LINE_BYTES}, hive_partitioning = false)"
     )
@@ -94,7 +90,7 @@ def scan_text(duck: DuckDB, file: SourceFile, header: Header) -> str:
     return f"(FROM (SELECT {cells} FROM {scan}) WHERE {is_filled} AND NOT ({is_header}))"
 
 
-def _blocks(file: SourceFile) -> Iterator[bytes]:
+def line_blocks(file: SourceFile) -> Iterator[bytes]:
     """The content, cut between lines."""
     with file.open() as content:
         while block := content.read(2**22) + content.readline(MAX_LINE_BYTES):
@@ -109,7 +105,7 @@ def is_tidy(file: SourceFile, header: Header) -> bool:
     short_empty_row = re.compile(rb"\n(?:[ \t]+|%b{1,%d})(?:\r?\n|\Z)" % (separator, too_few))
     padded_quote = re.compile(separator + b'  +"')
     returns = feeds = pairs = 0
-    for block in _blocks(file):
+    for block in line_blocks(file):
         if short_empty_row.search(b"\n" + block) or (b'  "' in block and padded_quote.search(block)):
             return False
         returns, feeds = returns + block.count(b"\r"), feeds + block.count(b"\n")

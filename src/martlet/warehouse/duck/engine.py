@@ -217,7 +217,7 @@ class DuckDB(Warehouse):
             raise
         self.run(["COMMIT"], "saving the build")
 
-    def insert_sorting(self, table: Table, query: Query, keeps: Mapping[str, bool]) -> Counter[str]:
+    def insert_counting(self, table: Table, query: Query, keeps: Mapping[str, bool]) -> Counter[str]:
         """Count the rows by their column `verdict`, and insert those whose verdict `keeps` is true for.
 
         Sequences do the counting, so that the rows are neither read twice nor held in between.

@@ -112,8 +112,10 @@ class FileReader:
         """The batch in the declared shape. A failed scan inside the block is blamed on its file."""
         with self.blaming(batch.files):
             yield self._relation(batch)
-        for file in () if batch.actual else batch.files:
-            file.verify()
+        # Arrays and CSV files have been read to their end already.
+        for file in batch.files:
+            if file.format == "json":
+                file.verify()
 
     def in_script(self, batch: Batch) -> Subquery:
         """The batch in the declared shape, for SQL that is run after this command."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
-from martlet.warehouse.duck.csv_files import MAX_LINE_BYTES, Header, edge_rows
+from martlet.warehouse.duck.csv_files import Header, edge_rows, line_blocks
 from martlet.warehouse.duck.engine import DuckDB
 
 _LABEL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum):?")
@@ -56,11 +56,9 @@ def _edge_total(duck: DuckDB, scan: str, first: list[list[str]], ending: list[li
 
 def _says_total(file: SourceFile, header: Header) -> bool:
     """Whether the word is anywhere but in the header."""
-    spare = "".join(header.names).lower().count("total")
-    with file.open() as content:
-        while spare >= 0 and (block := content.read(2**20) + content.readline(MAX_LINE_BYTES)):
-            spare -= block.lower().count(b"total")
-    return spare < 0
+    in_header = "".join(header.names).lower().count("total")
+    so_far = accumulate(block.lower().count(b"total") for block in line_blocks(file))
+    return any(count > in_header for count in so_far)
 
 
 def _subtotal(duck: DuckDB, scan: str, width: int, sample: list[list[str]]) -> list[str] | None:

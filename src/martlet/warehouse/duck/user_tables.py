@@ -142,7 +142,8 @@ class _Reader:
     def _json(self, file: SourceFile) -> str:
         if file.format == "json_array":
             check_array_is_closed(file)
-        file.verify()
+        else:
+            file.verify()
         # DuckDB would guess whether 01-02-2024 starts with the day, and take 01-02-24 for the year 1.
         dates = "dateformat = 'never %Y', timestampformat = '%Y-%m-%dT%H:%M:%SZ'"
         options = f"{json_options(file).replace('filename = true, ', '')}, sample_size = -1, {dates}"

@@ -12,7 +12,7 @@ SELECT
   reads.read_fields,
   COALESCE(reads.fields_truncated, FALSE) AS fields_truncated
 FROM whole_records AS reads
-JOIN object_names AS names ON names.record_date = reads.record_date AND names.uri = reads.resource_name
+JOIN nearby_names AS names ON names.uri = reads.resource_name
 WHERE reads.record_kind = 'read' AND NOT names.is_temporary AND reads.record_date >= @first_date
 QUALIFY ROW_NUMBER() OVER (
   PARTITION BY

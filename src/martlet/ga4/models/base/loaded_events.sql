@@ -86,20 +86,14 @@ SELECT
     CAST(event_date AS STRING), CAST(event_micros AS STRING),
     CAST(batch_page_id AS STRING), CAST(batch_ordering_id AS STRING), CAST(batch_event_index AS STRING),
     transaction_id, CAST(item_quantity AS STRING),
-    IF(
-      COALESCE(revenue, revenue_usd, refund, refund_usd, shipping, shipping_usd, tax, tax_usd) IS NULL,
-      CONCAT(REPEAT(CONCAT(CHR(30), CHR(31)), 7), CHR(30)),
-      ARRAY_TO_STRING([
-        CAST(SAFE_CAST(ROUND(revenue * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(revenue_usd * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(refund * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(refund_usd * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(shipping * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(shipping_usd * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(tax * 1e6) AS INT64) AS STRING),
-        CAST(SAFE_CAST(ROUND(tax_usd * 1e6) AS INT64) AS STRING)
-      ], CHR(31), CHR(30))
-    ),
+    CAST(SAFE_CAST(ROUND(revenue * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(revenue_usd * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(refund * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(refund_usd * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(shipping * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(shipping_usd * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(tax * 1e6) AS INT64) AS STRING),
+    CAST(SAFE_CAST(ROUND(tax_usd * 1e6) AS INT64) AS STRING),
     ARRAY_TO_STRING(ARRAY(
       SELECT CONCAT(IFNULL(param.key, ''), CHR(29), IFNULL(param.value, CHR(30))) AS pair
       FROM UNNEST(event_params) AS param
