@@ -15,6 +15,7 @@ WITH kinds AS (
 matched AS (
   SELECT
     caller.*,
+    NULLIF(caller.dbt_info, '') AS dbt_json,
     COALESCE(
       (
         SELECT rule.client_type
@@ -56,10 +57,10 @@ SELECT
   END AS user_type,
   TO_HEX(MD5(CONCAT(principal_email, '|', project_id))) AS user_key,
   TO_HEX(MD5(CONCAT(agent, '|', principal_email, '|', project_id, '|', client_type))) AS user_agent_key,
-  JSON_VALUE(dbt_info, '$.dbt_version') AS dbt_version,
-  JSON_VALUE(dbt_info, '$.profile_name') AS dbt_profile_name,
-  JSON_VALUE(dbt_info, '$.target_name') AS dbt_target_name,
-  JSON_VALUE(dbt_info, '$.node_id') AS dbt_node_id,
-  REGEXP_EXTRACT(JSON_VALUE(dbt_info, '$.node_id'), r'^([^.]+)\.') AS dbt_resource_type,
-  REGEXP_EXTRACT(JSON_VALUE(dbt_info, '$.node_id'), r'^[^.]+\.([^.]+\.[^.]+)') AS dbt_model_name
+  JSON_VALUE(dbt_json, '$.dbt_version') AS dbt_version,
+  JSON_VALUE(dbt_json, '$.profile_name') AS dbt_profile_name,
+  JSON_VALUE(dbt_json, '$.target_name') AS dbt_target_name,
+  JSON_VALUE(dbt_json, '$.node_id') AS dbt_node_id,
+  REGEXP_EXTRACT(JSON_VALUE(dbt_json, '$.node_id'), r'^([^.]+)\.') AS dbt_resource_type,
+  REGEXP_EXTRACT(JSON_VALUE(dbt_json, '$.node_id'), r'^[^.]+\.([^.]+\.[^.]+)') AS dbt_model_name
 FROM matched

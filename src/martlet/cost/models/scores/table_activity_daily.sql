@@ -18,21 +18,36 @@ WITH callers AS (
   WHERE job_date BETWEEN @start_date AND @end_date
 ),
 
-reads AS (
+readers AS (
   SELECT
     job_date,
     qualified_table_name,
+    person,
     COUNTIF(is_service_account) AS service_account_queries,
     COUNTIF(is_dbt) AS dbt_queries,
     SUM(tier) AS egress_use,
     COUNTIF(is_egress) AS egress_queries,
     -- Whole millionths of a cent add up the same in any order, so equal costs always tie.
     SUM(IF(person IS NULL, 0, CAST(ROUND(job_cost_usd * 1e8) AS INT64))) AS query_microcents,
-    COUNTIF(is_failed) AS daily_errors,
-    ARRAY_AGG(DISTINCT person IGNORE NULLS) AS principals
+    COUNTIF(is_failed) AS daily_errors
   FROM job_shares
   JOIN callers USING (job_key)
   WHERE job_date BETWEEN @start_date AND @end_date AND NOT is_view AND NOT is_temporary
+  GROUP BY job_date, qualified_table_name, person
+),
+
+reads AS (
+  SELECT
+    job_date,
+    qualified_table_name,
+    SUM(service_account_queries) AS service_account_queries,
+    SUM(dbt_queries) AS dbt_queries,
+    SUM(egress_use) AS egress_use,
+    SUM(egress_queries) AS egress_queries,
+    SUM(query_microcents) AS query_microcents,
+    SUM(daily_errors) AS daily_errors,
+    ARRAY_AGG(person IGNORE NULLS) AS principals
+  FROM readers
   GROUP BY job_date, qualified_table_name
 ),
 

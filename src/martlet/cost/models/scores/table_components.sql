@@ -19,7 +19,14 @@ visits AS (
 departures AS (
   SELECT qualified_table_name, gone_day_number AS day_number, COUNT(*) AS people_gone
   FROM visits
+  WHERE gone_day_number <= (SELECT MAX(day_number) FROM activity)
   GROUP BY qualified_table_name, gone_day_number
+),
+
+changes AS (
+  SELECT * EXCEPT (people, people_gone), COALESCE(ARRAY_LENGTH(people), 0) - COALESCE(people_gone, 0) AS people_gained
+  FROM activity
+  FULL JOIN departures USING (qualified_table_name, day_number)
 ),
 
 totals AS (
@@ -29,15 +36,14 @@ totals AS (
     SUM(service_account_queries) OVER last_7_days AS service_account_queries,
     SUM(dbt_queries) OVER last_7_days AS dbt_queries,
     SUM(egress_use) OVER last_7_days AS egress_use,
-    SUM(COALESCE(ARRAY_LENGTH(people), 0) - COALESCE(people_gone, 0)) OVER so_far AS user_breadth,
+    SUM(people_gained) OVER so_far AS user_breadth,
     SUM(service_account_egress) OVER last_7_days AS service_account_egress,
     SUM(query_microcents) OVER last_7_days / 1e8 AS cost_to_query,
     SUM(build_microcents) OVER last_7_days / 1e8 AS cost_to_build,
     SUM(daily_errors) OVER last_7_days AS daily_errors
-  FROM activity
-  FULL JOIN departures USING (qualified_table_name, day_number)
+  FROM changes
   WINDOW
-    so_far AS (PARTITION BY qualified_table_name ORDER BY day_number),
+    so_far AS (PARTITION BY qualified_table_name ORDER BY day_number ROWS UNBOUNDED PRECEDING),
     last_7_days AS (PARTITION BY qualified_table_name ORDER BY day_number RANGE BETWEEN 6 PRECEDING AND CURRENT ROW)
 )
 

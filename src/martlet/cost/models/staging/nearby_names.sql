@@ -7,14 +7,20 @@ WITH spellings AS (
   GROUP BY spelling.uri
 ),
 
+parted AS (
+  SELECT uri, SPLIT(uri, '/') AS parts
+  FROM spellings
+  WHERE REGEXP_CONTAINS(uri, r'^projects/[^/]+/datasets/[^/]+/tables/[^/$@]')
+),
+
 parsed AS (
   SELECT
     uri,
-    NULLIF(REGEXP_EXTRACT(uri, r'^projects/([^/]+)/'), '') AS project_id,
-    NULLIF(REGEXP_EXTRACT(uri, r'/datasets/([^/]+)/'), '') AS dataset_id,
+    parts[OFFSET(1)] AS project_id,
+    parts[OFFSET(3)] AS dataset_id,
     -- Without `$partition` and `@time`.
-    NULLIF(REGEXP_EXTRACT(uri, r'/datasets/[^/]+/tables/([^$@]+)'), '') AS table_id
-  FROM spellings
+    REGEXP_REPLACE(parts[OFFSET(5)], r'[$@].*', '') AS table_id
+  FROM parted
 ),
 
 named AS (
@@ -30,7 +36,6 @@ named AS (
       r'\1*'
     )) AS table_or_view_id
   FROM parsed
-  WHERE project_id IS NOT NULL AND table_id IS NOT NULL
 )
 
 SELECT
