@@ -3,51 +3,70 @@
 import json
 import random
 from datetime import date, datetime, timedelta
+from functools import partial
 
-from benchmarks.bench_cost import finished_jobs, jobs_of_day, logs
+from benchmarks.bench_cost import COLUMNS, TABLES, finished_jobs, jobs_of_day, logs
 from benchmarks.harness import MARTLET, Figure, cached, file_floor, ratio, timed
 from martlet.demo.dbt_history import write_dbt
 from martlet.demo.entries import job_entry, write_log
 from martlet.demo.shop import Shop
 
 
-def small_files(folder):
-    for number, job in enumerate(jobs_of_day(0, 10_000)):
+def small_files(scale, folder):
+    for number, job in enumerate(jobs_of_day(0, 10_000 * scale)):
         write_log(folder / f"{number // 500}" / f"{number}.json.gz", finished_jobs(number, job))
 
 
-def one_file(folder):
-    (folder / "all.jsonl.gz").write_bytes(
-        b"".join(file.read_bytes() for file in logs(300_000, 90, finished_jobs))
-    )
+def one_file(scale, folder):
+    days = logs(300_000 * scale, 90 if scale == 1 else 91, finished_jobs)[:90]
+    (folder / "all.jsonl.gz").write_bytes(b"".join(file.read_bytes() for file in days))
 
 
-def many_tables(folder):
+def many_tables(scale, folder):
     chance = random.Random(0)
     for day in range(30):
-        jobs = list(jobs_of_day(day, 3333))
+        jobs = list(jobs_of_day(day, 3333 * scale))
         for job in jobs:
             job.reads = {f"acme.set_{n % 500}.table_{n}": () for n in chance.sample(range(50_000), 2)}
         write_log(folder / f"{day}.jsonl.gz", map(job_entry, jobs))
 
 
-def long_queries(folder):
+def long_queries(scale, folder):
     chance = random.Random(0)
-    for day in range(10):
+    for day in range(10 * scale):
         jobs = list(jobs_of_day(day, 300))
         for job in jobs:
             job.query += f"\nhaving n in ({', '.join(str(chance.getrandbits(26)) for _ in range(10_000))})"
         write_log(folder / f"{day}.jsonl.gz", map(job_entry, jobs))
 
 
-def wide_events(folder):
+def wide_events(scale, folder):
     shop = Shop(random.Random(0))
-    for day in (date(2026, 1, 1) + timedelta(n) for n in range(10)):
+    for day in (date(2026, 1, 1) + timedelta(n) for n in range(10 * scale)):
         events = list(shop.day(day, 800))
         for number, event in enumerate(events):
             more = [{"key": f"p{n}", "value": {"string_value": f"v{n * number % 97}"}} for n in range(190)]
             event["event_params"] = [*event["event_params"], *more]
         write_log(folder / f"events_{day:%Y%m%d}.jsonl.gz", events)
+
+
+def compiled_models(scale, folder):
+    """Queries as dbt compiles them: thousands of characters, and much the same from day to day."""
+    chance = random.Random(0)
+
+    def step(number):
+        columns = ",\n    ".join(
+            f"coalesce({name}, {chance.randrange(99)}) as {name}_{chance.randrange(9)}"
+            for name in chance.choices(COLUMNS, k=chance.randint(3, 15))
+        )
+        return f"step_{number} as (\n  select\n    {columns}\n  from `{chance.choice(TABLES)}`\n)"
+
+    texts = [",\n".join(map(step, range(chance.choice((2, 4, 6, 8, 25))))) for _ in range(1500)]
+    for day in range(30):
+        jobs = list(jobs_of_day(day, 3333 * scale))
+        for job in jobs:
+            job.query += f"\n;with {chance.choice(texts)} select * from step_1"
+        write_log(folder / f"{day}.jsonl.gz", map(job_entry, jobs))
 
 
 def hourly_runs(folder):
@@ -74,15 +93,24 @@ def figures(scratch, quick):
         ("10,000 files of one job", "cost", small_files),
         ("300,000 jobs in one file", "cost", one_file),
         ("100,000 jobs over 50,000 tables", "cost", many_tables),
+        ("100,000 queries of 4 KB", "cost", compiled_models),
         ("3,000 queries of 100 KB", "cost", long_queries),
         ("50,000 events of 200 parameters", "ga4", wide_events),
     ):
-        folder, store = cached(write.__name__, write), ("--warehouse", f"{write.__name__}.duckdb")
-        first, again = (martlet(capability, "build", folder, *store) for _ in range(2))
-        floor = file_floor([folder / "**" / "*.gz"])
-        yield Figure(
-            what, f"{ratio(first, floor)}, {first.peak_gb:.1f} GB; again {again.wall_seconds:.2f} s", ""
+        store = scratch / "shape.duckdb"
+        build, empty = (
+            partial(martlet, capability, "build", "--warehouse", store),
+            partial(store.unlink, True),
         )
+        folder = cached(write.__name__, partial(write, 1))
+        first, again = build(folder, before=empty, repeat=3), build(folder)
+        measured = f"{ratio(first, file_floor([folder / '**' / '*.gz']))}, {first.peak_gb:.1f} GB"
+        yield Figure(what, f"{measured}; again {again.wall_seconds:.2f} s", "5x the floor")
+        if not quick:
+            tenfold = build(cached(f"{write.__name__}-tenfold", partial(write, 10)), before=empty)
+            yield Figure(
+                "Ten times as many", f"{ratio(tenfold, first)}, {tenfold.peak_gb:.1f} GB", "12x, 4 GB"
+            )
 
     runs, store = (
         sorted((cached("hourly_runs", hourly_runs) / "runs").iterdir()),
