@@ -60,17 +60,10 @@ parsed AS (
     NULLIF(TRIM(REPLACE(
       REGEXP_REPLACE(CONCAT('&', REPLACE(url_query, '&', '&&'), '&'), @stripped_params, ''), '&&', '&'
     ), '&'), '') AS query_params,
-    -- Decoded, with a control character in place of the & between parameters, since a value may hold one.
-    IF(STRPOS(url_query, 'utm_') > 0, ARRAY_TO_STRING(ARRAY(
-      SELECT IF(
-        STARTS_WITH(piece, '%') AND piece != '%',
-        IFNULL(SAFE_CAST(FROM_HEX(REPLACE(piece, '%', '')) AS STRING), piece),
-        REPLACE(REPLACE(piece, '&', CHR(31)), '+', ' ')
-      )
-      FROM UNNEST(REGEXP_EXTRACT_ALL(CONCAT('&', url_query), r'(?:%[0-9a-fA-F]{2})+|[^%]+|%')) AS piece
-        WITH OFFSET AS place
-      ORDER BY place
-    ), ''), NULL) AS url_tags,
+    -- A control character takes the place of the & between parameters, since a decoded value may hold one.
+    IF(
+      STRPOS(url_query, 'utm_') > 0, CONCAT(CHR(31), REPLACE(REPLACE(url_query, '&', CHR(31)), '+', ' ')), NULL
+    ) AS coded_tags,
     COALESCE(
       NULLIF(collected_gclid, ''), NULLIF(gclid_param, ''), NULLIF(gbraid_param, ''), NULLIF(wbraid_param, ''),
       NULLIF(REGEXP_EXTRACT(url_query, r'(?:^|&)(?:gclid|gbraid|wbraid)=([^&]+)'), '')
@@ -83,6 +76,21 @@ parsed AS (
   FROM located
 ),
 
+decoded AS (
+  SELECT
+    *,
+    IF(STRPOS(coded_tags, '%') > 0, ARRAY_TO_STRING(ARRAY(
+      SELECT IF(
+        STARTS_WITH(piece, '%') AND piece != '%',
+        IFNULL(SAFE_CAST(FROM_HEX(REPLACE(piece, '%', '')) AS STRING), piece),
+        piece
+      )
+      FROM UNNEST(REGEXP_EXTRACT_ALL(coded_tags, r'(?:%[0-9a-fA-F]{2})+|[^%]+|%')) AS piece WITH OFFSET AS place
+      ORDER BY place
+    ), ''), coded_tags) AS url_tags
+  FROM parsed
+),
+
 utm_tagged AS (
   SELECT
     *,
@@ -91,7 +99,7 @@ utm_tagged AS (
     NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_campaign=([^\x1f]*)'), '') AS utm_campaign,
     NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_term=([^\x1f]*)'), '') AS utm_term,
     NULLIF(REGEXP_EXTRACT(url_tags, r'\x1futm_content=([^\x1f]*)'), '') AS utm_content
-  FROM parsed
+  FROM decoded
 ),
 
 tagged AS (
