@@ -74,7 +74,7 @@ class Cost:
         from martlet.cost.load import load_files
 
         files, addresses = find_sources(sources or self.configured_sources, self._workspace.progress)
-        workspace = self._workspace.for_sources(addresses, script=print_sql)
+        workspace = self._workspace.for_sources(files, addresses, script=print_sql)
         with building(
             workspace, self._mart_in(workspace), BuildOptions(full_refresh, dry_run, print_sql)
         ) as build:

@@ -64,7 +64,7 @@ class GA4:
         from martlet.ga4.files import load_files
 
         files, addresses = find_sources(sources or self.configured_sources, self._workspace.progress)
-        workspace = self._workspace.for_sources(addresses, script=print_sql)
+        workspace = self._workspace.for_sources(files, addresses, script=print_sql)
         mart = ga4_mart(self.settings, workspace)
         with building(workspace, mart, BuildOptions(full_refresh, dry_run, print_sql)) as build:
             if not (files or addresses or build.has_history or print_sql):

@@ -94,7 +94,7 @@ class Sizes:
         run = Run.of(now, partition, offset, job_frequency)
         settings = self._settings_with(nested, max_concurrent_queries)
         files, addresses = self._find(sources)
-        workspace = self._workspace.for_sources(addresses, script=False)
+        workspace = self._workspace.for_sources((), addresses, script=False)
         if execution_project:
             payer = structs.replace(workspace.bigquery, billing_project=execution_project)
             workspace = replace(workspace, bigquery=payer)

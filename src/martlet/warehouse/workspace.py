@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from martlet.core.errors import InputError, SettingsError
 from martlet.core.progress import Progress
-from martlet.core.sources import Address, expanded
+from martlet.core.sources import Address, SourceFile, expanded
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.dialect import Dialect
+from martlet.warehouse.row_groups import USUAL_GROUP_ROWS, group_rows_for
 from martlet.warehouse.script import Script
 from martlet.warehouse.settings import BigQuerySettings, DuckDBSettings
 
@@ -33,6 +34,7 @@ class Workspace:
     progress: Progress = field(default_factory=Progress)
     # A new BigQuery schema is created in this source's location.
     near: Address | None = None
+    group_rows: int = USUAL_GROUP_ROWS
 
     def __post_init__(self) -> None:
         if isinstance(self.warehouse, Address) and self.warehouse.dataset:
@@ -63,14 +65,14 @@ class Workspace:
         """Paths in settings start from the project's folder, not from where the command was typed."""
         return [text if "://" in text else str(self.folder / expanded(text)) for text in sources]
 
-    def for_sources(self, addresses: Sequence[Address], *, script: bool) -> Workspace:
-        """The workspace in which to build from these BigQuery sources."""
-        if not addresses:
-            return self
-        if script and self.is_local:
+    def for_sources(
+        self, files: Sequence[SourceFile], addresses: Sequence[Address], *, script: bool
+    ) -> Workspace:
+        """The workspace in which to build from these sources."""
+        if addresses and script and self.is_local:
             # Only BigQuery can run a script that reads BigQuery, so it builds in the source's project.
             return replace(self, warehouse=Address(addresses[0].project))
-        return replace(self, near=addresses[0])
+        return replace(self, near=next(iter(addresses), self.near), group_rows=group_rows_for(files))
 
     @contextmanager
     def open(self, *, write: bool = False, script: bool = False) -> Iterator[Warehouse]:
@@ -82,7 +84,9 @@ class Workspace:
         else:
             from martlet.warehouse.duck.engine import DuckDB
 
-            with closing(DuckDB(self.duckdb, self.warehouse, write=write)) as duck:
+            with closing(
+                DuckDB(self.duckdb, self.warehouse, write=write, group_rows=self.group_rows)
+            ) as duck:
                 yield duck
 
     @contextmanager

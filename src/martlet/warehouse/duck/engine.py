@@ -22,6 +22,7 @@ from martlet.core.types import Column, Type
 from martlet.warehouse.base import Warehouse, select_all
 from martlet.warehouse.duck.dialect import MARK, TYPE_NAMES, DuckDialect
 from martlet.warehouse.query import Query, Subquery, Table, TableInfo, TableName
+from martlet.warehouse.row_groups import USUAL_GROUP_ROWS
 from martlet.warehouse.settings import DuckDBSettings
 
 if TYPE_CHECKING:
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
 
 # A fixed name: under its own, a file called cost.duckdb would make `cost.jobs` ambiguous.
 _CATALOG = "martlet_store"
-# Rows wait uncompressed until their group is full. Small groups stay in the CPU's cache and reuse its memory.
-_ROW_GROUP_ROWS = 32_768
 _OUR_NAMES = {native: ours for ours, native in TYPE_NAMES.items()}
 _BUSY = ("Could not set lock", "Unique file handle conflict", "being used by another process")
 _USERS_FAULT = (
@@ -50,8 +49,15 @@ class DuckDB(Warehouse):
     # Joins and aggregates of wide rows spill poorly, so a large build goes in slices.
     most_window_rows = 600_000
 
-    def __init__(self, settings: DuckDBSettings, path: Path | None = None, *, write: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self,
+        settings: DuckDBSettings,
+        path: Path | None = None,
+        *,
+        write: bool = False,
+        group_rows: int = USUAL_GROUP_ROWS,
+    ) -> None:
+        self.path, self._group_rows = path, group_rows
         self._created = False
         self._spill = tempfile.TemporaryDirectory(prefix="martlet-", dir=settings.temp_directory)
         config: dict[str, Any] = {
@@ -82,7 +88,7 @@ class DuckDB(Warehouse):
         while True:
             try:
                 created = write and self._create(path)
-                mode = f"ROW_GROUP_SIZE {_ROW_GROUP_ROWS}" if write else "READ_ONLY"
+                mode = f"ROW_GROUP_SIZE {self._group_rows}" if write else "READ_ONLY"
                 self._connection.execute(
                     f"ATTACH {self.dialect.string(str(path))} AS {_CATALOG} (TYPE duckdb, {mode})"
                 )
