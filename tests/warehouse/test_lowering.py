@@ -43,7 +43,8 @@ EXPRESSIONS = [
     ("EXISTS(SELECT 1 FROM UNNEST(numbers) AS n WHERE n = 2)", "LIST_FILTER"),
     ("CONCAT(IFNULL(text, ''), CHR(29), 'b')", "CONCAT("),
     ("CONCAT(text, 'b')", "||"),
-    ("ARRAY_TO_STRING([text, 'b', CAST(id AS STRING)], '|', '-')", "CONCAT_WS"),
+    ("ARRAY_TO_STRING([text, 'b', CAST(id AS STRING)], '|', '-')", "CONCAT(COALESCE("),
+    ("CAST(SAFE_CAST(ROUND(number) AS INT64) AS STRING)", "CAST(TRY_CAST(ROUND("),
     ("ARRAY_TO_STRING(ARRAY(SELECT p.value AS v FROM UNNEST(pairs) AS p ORDER BY v), ',')", "LIST_AGGR"),
     ("CAST(number AS STRING)", "PRINTF"),
     ("CAST(DATE '2026-03-01' AS STRING) || CAST(id = 1 AS STRING) || CAST(text AS STRING)", "TYPEOF"),
@@ -56,7 +57,7 @@ EXPRESSIONS = [
     ("DATE_TRUNC(DATE '2026-03-09', MONTH)", "AS DATE"),
     ("0.1 + 0.2 = 0.3", "AS DOUBLE"),
     ("number / id", "ERROR"),
-    ("JSON_VALUE(text, '$.a')", "TRY("),
+    ("JSON_VALUE(text, '$.a')", "TRY_CAST("),
     ("TRIM(text)", "\t"),
 ]
 QUERIES = [

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from martlet.core.errors import InputError
 from martlet.core.types import STRING, Type
@@ -81,6 +82,7 @@ class Shape:
         return max(fitting, key=lambda layout: layout.marker in fields, default=None)
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """Field names match whatever their case and separators.
 

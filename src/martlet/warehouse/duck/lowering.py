@@ -73,7 +73,7 @@ def _conversion(node: exp.Cast, place: Place) -> exp.Expr:
         # A cast would spell the bytes as escapes.
         text = call("decode", node.this)
         return call("TRY", text) if isinstance(node, exp.TryCast) else text
-    if node.to.this == exp.DType.TEXT and not isinstance(node.this, exp.Null | exp.Literal):
+    if node.to.this == exp.DType.TEXT and _may_be_a_float(node.this):
         return _as_text(node)
     if node.to.this == exp.DType.TIMESTAMP:
         # A direct cast would drop the `+02:00` of a string.
@@ -81,6 +81,12 @@ def _conversion(node: exp.Cast, place: Place) -> exp.Expr:
             type(node)(this=node.this, to=exp.DataType(this=exp.DType.TIMESTAMPTZ)), exp.DType.TIMESTAMP
         )
     return node
+
+
+def _may_be_a_float(value: exp.Expr) -> bool:
+    if isinstance(value, exp.Cast):
+        return not value.to.is_type(*exp.DataType.INTEGER_TYPES)
+    return not isinstance(value, exp.Null | exp.Literal)
 
 
 def _as_text(node: exp.Cast) -> exp.Expr:
@@ -109,7 +115,8 @@ def _joined(node: exp.ArrayToString, place: Place) -> exp.Expr:
     array, null = node.this, node.args.get("null")
     parts = array.expressions if isinstance(array, exp.Array) else []
     if parts and null and not isinstance(parts[0], exp.Select):
-        return call("concat_ws", node.expression, *(call("coalesce", part, null.copy()) for part in parts))
+        pairs = ((node.expression.copy(), call("coalesce", part, null.copy())) for part in parts)
+        return call("concat", *[piece for pair in pairs for piece in pair][1:])
     if array.meta.get("null_as_empty") and not null and not node.expression.find(exp.Column):
         joined = call("list_aggr", array.args["false"], exp.Literal.string("string_agg"), node.expression)
         return call("coalesce", joined, exp.Literal.string(""))
@@ -152,8 +159,9 @@ def _division(node: exp.Div, place: Place) -> exp.Expr:
 
 
 def _lenient_json(node: exp.Expr, place: Place) -> exp.Expr:
-    """Text that is not JSON gives NULL in BigQuery."""
-    return call("TRY", node)
+    """Text that is not JSON gives NULL in BigQuery. TRY would throw for each such row, sixty times slower."""
+    node.set("this", exp.TryCast(this=node.this, to=exp.DataType(this=exp.DType.JSON)))
+    return node
 
 
 def _trim(node: exp.Trim, place: Place) -> exp.Expr:

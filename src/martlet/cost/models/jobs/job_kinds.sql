@@ -1,21 +1,25 @@
--- One row per kind of job in the window, with all that follows from its caller, dbt comment and reservation.
-WITH kinds AS (
+-- One row per kind of job in the window, with all that follows from its caller and reservation.
+WITH callers AS (
   SELECT DISTINCT
     project_id,
     principal_email,
     COALESCE(caller_supplied_user_agent, '') AS agent,
     sheets_trigger,
     data_source_id,
-    is_dbt,
-    COALESCE(dbt_info, '') AS dbt_info,
     COALESCE(reservation, '') AS reservation
   FROM inheriting_jobs
+),
+
+-- Both ways, since telling which would mean reading every query's text once more.
+kinds AS (
+  SELECT callers.*, is_dbt
+  FROM callers
+  CROSS JOIN UNNEST([TRUE, FALSE]) AS is_dbt
 ),
 
 matched AS (
   SELECT
     caller.*,
-    NULLIF(caller.dbt_info, '') AS dbt_json,
     COALESCE(
       (
         SELECT rule.client_type
@@ -56,11 +60,5 @@ SELECT
     ELSE 'Unknown'
   END AS user_type,
   TO_HEX(MD5(CONCAT(principal_email, '|', project_id))) AS user_key,
-  TO_HEX(MD5(CONCAT(agent, '|', principal_email, '|', project_id, '|', client_type))) AS user_agent_key,
-  JSON_VALUE(dbt_json, '$.dbt_version') AS dbt_version,
-  JSON_VALUE(dbt_json, '$.profile_name') AS dbt_profile_name,
-  JSON_VALUE(dbt_json, '$.target_name') AS dbt_target_name,
-  JSON_VALUE(dbt_json, '$.node_id') AS dbt_node_id,
-  REGEXP_EXTRACT(JSON_VALUE(dbt_json, '$.node_id'), r'^([^.]+)\.') AS dbt_resource_type,
-  REGEXP_EXTRACT(JSON_VALUE(dbt_json, '$.node_id'), r'^[^.]+\.([^.]+\.[^.]+)') AS dbt_model_name
+  TO_HEX(MD5(CONCAT(agent, '|', principal_email, '|', project_id, '|', client_type))) AS user_agent_key
 FROM matched

@@ -2,7 +2,7 @@
 WITH billed AS (
   SELECT
     job.*,
-    kind.* EXCEPT (project_id, principal_email, sheets_trigger, data_source_id, is_dbt, dbt_info, reservation),
+    kind.* EXCEPT (project_id, principal_email, sheets_trigger, data_source_id, is_dbt, reservation),
     COALESCE(job.error_result_code, job.error_result_message) IS NOT NULL AS is_failed,
     COALESCE(job.job_type = 'QUERY', job.statement_type IS NOT NULL) AS is_query,
     CASE
@@ -12,6 +12,7 @@ WITH billed AS (
       WHEN job.reservation = 'unreserved' THEN 'on_demand'
       ELSE COALESCE(job.edition, kind.reservation_edition, 'on_demand')
     END AS pricing_model,
+    JSON_VALUE(job.dbt_info, '$.node_id') AS dbt_node_id,
     -- With `job-label: true` the node is also a label, which outlasts a missing query text.
     IF(
       job.dbt_info IS NULL AND job.is_dbt,
@@ -26,7 +27,6 @@ WITH billed AS (
     AND kind.sheets_trigger = job.sheets_trigger
     AND kind.data_source_id = job.data_source_id
     AND kind.is_dbt = job.is_dbt
-    AND kind.dbt_info = COALESCE(job.dbt_info, '')
     AND kind.reservation = COALESCE(job.reservation, '')
 )
 
@@ -96,17 +96,17 @@ SELECT
   END AS estimated_cost_usd,
   job.is_dbt,
   job.dbt_invocation_id,
-  job.dbt_version,
-  job.dbt_profile_name,
-  job.dbt_target_name,
+  JSON_VALUE(job.dbt_info, '$.dbt_version') AS dbt_version,
+  JSON_VALUE(job.dbt_info, '$.profile_name') AS dbt_profile_name,
+  JSON_VALUE(job.dbt_info, '$.target_name') AS dbt_target_name,
   job.dbt_node_id,
-  CASE COALESCE(job.dbt_resource_type, SPLIT(job.node_label, '_')[SAFE_OFFSET(0)])
+  CASE COALESCE(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(0)], SPLIT(job.node_label, '_')[SAFE_OFFSET(0)])
     WHEN 'model' THEN 'DBT_RUN'
     WHEN 'test' THEN 'DBT_TEST'
     WHEN 'snapshot' THEN 'DBT_SNAPSHOT'
     WHEN 'seed' THEN 'DBT_SEED'
   END AS dbt_execution_type,
-  COALESCE(job.dbt_model_name, SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)) AS dbt_model_name,
+  COALESCE(CONCAT(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(1)], '.', SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(2)]), SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)) AS dbt_model_name,
   job.dbt_info,
   job.query_statement,
   job.labels,
