@@ -3,10 +3,14 @@
 import gzip
 import json
 import random
+import re
 import shutil
+import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+
+import httpx
 
 from benchmarks.harness import MARTLET, Figure, cached, timed
 from martlet import Project
@@ -97,6 +101,22 @@ def library_seconds(words, folders):
     return seconds[1:]
 
 
+def serving_seconds(folder):
+    """From starting `serve` to its first answer, and the least of five more answers."""
+    started = time.perf_counter()
+    command = (*MARTLET, "serve", "--port", "0")
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            url = re.search(r"http://[\d.:]+\d", server.stderr.readline())[0]
+            with httpx.Client(base_url=url, trust_env=False) as client:
+                ask = partial(client.get, "/api/query?metrics=cost_usd&grain=week")
+                ask().raise_for_status()
+                first = time.perf_counter() - started
+                return first, min(ask().raise_for_status().elapsed.total_seconds() for _ in range(5))
+        finally:
+            server.terminate()
+
+
 def figures(scratch, quick):
     martlet = partial(timed, *MARTLET, cwd=scratch)
     yield Figure("`martlet --help`", f"{martlet('--help', repeat=5).wall_seconds:.2f} s elapsed", "0.15 s")
@@ -125,3 +145,8 @@ def figures(scratch, quick):
                 yield Figure("`build`, nothing new", f"{command} (Python {call})", "1 s")
             else:
                 yield Figure(f"`{name}`", f"{command} (Python {call})", "")
+    first, later = (
+        " / ".join(f"{s:.2f}" for s in seconds)
+        for seconds in zip(*map(serving_seconds, folders), strict=True)
+    )
+    yield Figure("`serve`, from its start to a first answer", f"{first} (later answers {later})", "")
