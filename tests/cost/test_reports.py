@@ -171,6 +171,15 @@ def test_top_groups_queries_that_differ_only_in_literals(build):
     ]
 
 
+def test_a_pasted_list_of_thousands_of_ids_has_the_shape_of_a_short_one(build):
+    ids = ",\n\t".join(map(str, range(5000)))
+    queries = [
+        f"\r\n SELECT 'a, 1' FROM `p-1.d.t` WHERE id IN ({x}) ; " for x in ("7", ids, f"-1.5, {ids}.5")
+    ]
+    top = build(*(Job(str(n), query=query) for n, query in enumerate(queries))).cost.top("query")
+    assert [(row["query"], row["jobs"]) for row in top] == [("SELECT ? FROM `p-1.d.t` WHERE id IN (?)", 3)]
+
+
 def test_top_by_label_and_with_a_limit(build):
     project = build(
         Job("a", 2, labels={"team": "bi", "env": "prod"}), Job("b", 4, labels={"team": "ml"}), Job("c", 0.5)

@@ -10,12 +10,24 @@ WITH statements AS (
 uncommented AS (
   SELECT
     query_statement,
-    REGEXP_REPLACE(
-      query_statement,
-      r"""(?s)(`[^`]*`|'{3}.*?(?:'{3}|$)|"{3}.*?(?:"{3}|$)|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|$)""",
-      r'\1'
+    IF(
+      REGEXP_CONTAINS(query_statement, r'--|#|/\*'),
+      REGEXP_REPLACE(
+        query_statement,
+        r"""(?s)(`[^`]*`|'{3}.*?(?:'{3}|$)|"{3}.*?(?:"{3}|$)|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|$)""",
+        r'\1'
+      ),
+      query_statement
     ) AS code
   FROM statements
+),
+
+-- A pasted list of ids is one number here, since masking its thousands one by one takes ten times as long.
+shortened AS (
+  SELECT
+    query_statement,
+    IF(LENGTH(code) > 10000, REGEXP_REPLACE(code, r'\b[0-9]+(?:\s*,\s*[0-9]+){9,}\b', '0'), code) AS code
+  FROM uncommented
 ),
 
 masked AS (
@@ -30,10 +42,17 @@ masked AS (
       '`?',
       '`'
     ) AS code
-  FROM uncommented
+  FROM shortened
+),
+
+spaced AS (
+  SELECT query_statement, REGEXP_REPLACE(REPLACE(code, '\n', ' '), r'\s\s+|[\t\f\r]', ' ') AS code
+  FROM masked
 )
 
 SELECT
   query_statement,
-  TRIM(REGEXP_REPLACE(REGEXP_REPLACE(code, r'\s+', ' '), r'\?(?: ?, ?\?)+', '?'), ' ;') AS query_shape
-FROM masked
+  -- Anchored patterns look at the ends alone, where DuckDB's TRIM decodes the whole text.
+  REGEXP_REPLACE(REGEXP_REPLACE(REGEXP_REPLACE(code, r'\?(?: ?, ?\?)+', '?'), r'^[ ;]+', ''), r'[ ;]+$', '')
+    AS query_shape
+FROM spaced
