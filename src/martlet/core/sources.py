@@ -69,7 +69,8 @@ class SourceFile:
 
     @cached_property
     def _stat(self) -> os.stat_result:
-        return self.path.stat()
+        with self._errors():
+            return self.path.stat()
 
     @property
     def size_bytes(self) -> int:
@@ -170,7 +171,7 @@ def listing() -> Iterator[None]:
 def _files_at(path: Path, progress: Progress) -> Iterator[SourceFile]:
     if path.is_dir():
         return _files_below(path, path, set(), progress)
-    return iter([_regular(SourceFile(path))])
+    return iter([_regular(SourceFile(path), path.is_file())])
 
 
 def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -> Iterator[SourceFile]:
@@ -178,21 +179,23 @@ def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -
     if (real := folder.resolve()) in seen:
         return
     seen.add(real)
-    for child in sorted(folder.iterdir(), key=lambda child: (child.is_symlink(), child)):
-        if child.name.startswith((".", "~$", "__MACOSX", "_SUCCESS")):
+    # An entry knows its kind, where a path would ask the disk at each question.
+    for entry in sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name)):
+        if entry.name.startswith((".", "~$", "__MACOSX", "_SUCCESS")):
             continue
-        file = SourceFile(child, found_in=top)
-        if child.is_dir():
-            yield from _files_below(child, top, seen, progress)
-        elif child.suffix.lower() in _DATA_SUFFIXES:
-            yield _regular(file)
-        elif child.is_file() and file.format not in ("text", "empty"):
+        file = SourceFile(folder / entry.name, found_in=top)
+        kind = file.path if entry.is_symlink() else entry
+        if kind.is_dir():
+            yield from _files_below(file.path, top, seen, progress)
+        elif file.path.suffix.lower() in _DATA_SUFFIXES:
+            yield _regular(file, kind.is_file())
+        elif kind.is_file() and file.format not in ("text", "empty"):
             yield file
         else:
-            progress.note(f"Passed over {child}: not JSON, CSV, Parquet or Avro.")
+            progress.note(f"Passed over {file}: not JSON, CSV, Parquet or Avro.")
 
 
-def _regular(file: SourceFile) -> SourceFile:
-    if not file.path.is_file():
+def _regular(file: SourceFile, is_file: bool) -> SourceFile:
+    if not is_file:
         raise InputError(f"{file}: not a regular file. Save the data to a file first.")
     return file

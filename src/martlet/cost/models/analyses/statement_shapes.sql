@@ -22,11 +22,11 @@ uncommented AS (
   FROM statements
 ),
 
--- A pasted list of ids is one number here, since masking its thousands one by one takes ten times as long.
+-- A pasted list of ids is two numbers here, since masking its thousands one by one takes ten times as long.
 shortened AS (
   SELECT
     query_statement,
-    IF(LENGTH(code) > 10000, REGEXP_REPLACE(code, r'\b[0-9]+(?:\s*,\s*[0-9]+){9,}\b', '0'), code) AS code
+    IF(LENGTH(code) > 10000, REGEXP_REPLACE(code, r'\b[0-9]+(?:\s*,\s*[0-9]+){9,}\b', '0, 0'), code) AS code
   FROM uncommented
 ),
 
