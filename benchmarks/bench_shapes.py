@@ -11,6 +11,12 @@ from martlet.demo.dbt_history import write_dbt
 from martlet.demo.entries import job_entry, write_log
 from martlet.demo.shop import Shop
 
+# Besides the report, the slowest command that reads each mart.
+READERS = {
+    "cost": {"`top --by query`": ("cost", "top", "--by", "query")},
+    "ga4": {"`funnel`": ("ga4", "funnel", "view_item", "purchase")},
+}
+
 
 def small_files(scale, folder):
     for number, job in enumerate(jobs_of_day(0, 10_000 * scale)):
@@ -85,11 +91,31 @@ def hourly_runs(folder):
             (place / name).write_text(moved)
 
 
+def shape_figures(what, capability, write, scratch, quick):
+    store = scratch / "shape.duckdb"
+
+    def martlet(*words, **options):
+        return timed(*MARTLET, *words, "--warehouse", store, cwd=scratch, **options)
+
+    def builds(folder, repeat):
+        first = martlet(capability, "build", folder, before=partial(store.unlink, True), repeat=repeat)
+        calls = {"again": (capability, "build", folder), "`report`": ("report",)} | READERS[capability]
+        elapsed = ", ".join(f"{name} {martlet(*words).wall_seconds:.1f} s" for name, words in calls.items())
+        return first, f"{first.peak_gb:.1f} GB; elapsed: {elapsed}"
+
+    folder = cached(write.__name__, partial(write, 1))
+    floor, (first, rest) = file_floor([folder / "**" / "*.gz"]), builds(folder, 3)
+    yield Figure(what, f"{ratio(first, floor)}, {rest}", "5x the floor")
+    if not quick:
+        tenfold, rest = builds(cached(f"{write.__name__}-tenfold", partial(write, 10)), 1)
+        yield Figure("Ten times as many", f"{ratio(tenfold, first)}, {rest}", "12x, 4 GB")
+
+
 def figures(scratch, quick):
     def martlet(*words, **options):
         return timed(*MARTLET, *words, cwd=scratch, **options)
 
-    for what, capability, write in (
+    for shape in (
         ("10,000 files of one job", "cost", small_files),
         ("300,000 jobs in one file", "cost", one_file),
         ("100,000 jobs over 50,000 tables", "cost", many_tables),
@@ -97,20 +123,7 @@ def figures(scratch, quick):
         ("3,000 queries of 100 KB", "cost", long_queries),
         ("50,000 events of 200 parameters", "ga4", wide_events),
     ):
-        store = scratch / "shape.duckdb"
-        build, empty = (
-            partial(martlet, capability, "build", "--warehouse", store),
-            partial(store.unlink, True),
-        )
-        folder = cached(write.__name__, partial(write, 1))
-        first, again = build(folder, before=empty, repeat=3), build(folder)
-        measured = f"{ratio(first, file_floor([folder / '**' / '*.gz']))}, {first.peak_gb:.1f} GB"
-        yield Figure(what, f"{measured}; again {again.wall_seconds:.2f} s", "5x the floor")
-        if not quick:
-            tenfold = build(cached(f"{write.__name__}-tenfold", partial(write, 10)), before=empty)
-            yield Figure(
-                "Ten times as many", f"{ratio(tenfold, first)}, {tenfold.peak_gb:.1f} GB", "12x, 4 GB"
-            )
+        yield from shape_figures(*shape, scratch, quick)
 
     runs, store = (
         sorted((cached("hourly_runs", hourly_runs) / "runs").iterdir()),
