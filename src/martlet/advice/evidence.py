@@ -129,13 +129,17 @@ class Evidence:
             return self._shapes[key]
         cost = with_queries(self.marts.cost, _QUERIES)
         sql = {name: model.sql for name, model in cost.models.items()}
-        ctes = {"jobs": sql["costliest_texts"], "statement_shapes": sql["statement_shapes"]}
+        ctes = {
+            "costliest_texts": sql["costliest_texts"],
+            "statements": "SELECT DISTINCT query_statement FROM costliest_texts",
+            "statement_shapes": sql["statement_shapes"],
+        }
         params = {"start_date": min(days), "end_date": max(days), "days": key, "texts_a_day": TEXTS_A_DAY}
         # Spares the sorting of texts so cheap that a day's quota of them is 2% of its spend at most.
         params["least_usd"] = (
             min(self.period.spend[d] for d in days if d in self.period.spend) / TEXTS_A_DAY / 50
         )
-        query = Query(with_ctes(sql["query_shapes"], ctes), params, {"all_jobs": cost.table("jobs").name})
+        query = Query(with_ctes(sql["query_shapes"], ctes), params, {"jobs": cost.table("jobs").name})
         found = self._shapes[key] = []
         for shape, project, pricing, reads, sample, who, at, usd, runs in self._warehouse.rows(query).tuples:
             series = dict(zip(at, usd, strict=True)), dict(zip(at, runs, strict=True))

@@ -28,9 +28,8 @@ GROUPS = {
         FROM named_labels
         CROSS JOIN UNNEST(named_labels.names) AS name""",
     "query": """
-        SELECT job.*, COALESCE(shapes.query_shape, '(no query text)') AS name, 1 AS part
-        FROM counted_jobs AS job
-        LEFT JOIN statement_shapes AS shapes ON shapes.query_statement = job.query_statement""",
+        SELECT *, COALESCE(query_shape, '(no query text)') AS name, 1 AS part
+        FROM statement_shapes""",
     "error": """
         SELECT job.*, IF(is_failed, error_result_message, '(no error)') AS name, 1 AS part
         FROM counted_jobs AS job""",
@@ -44,7 +43,7 @@ WITH parts AS ({parts}
 totals AS (
   SELECT
     name,
-    COUNT(*) AS job_count,
+    {job_count} AS job_count,
     SUM(estimated_cost_usd * part) AS cost_usd,
     SUM(estimated_cost_usd) AS whole_jobs_cost_usd,
     SUM(total_billed_bytes * part) / 1099511627776 AS billed_tib,
@@ -53,23 +52,23 @@ totals AS (
   GROUP BY name
 ),
 
-placed AS (
-  SELECT
-    *,
-    LEAST(ROW_NUMBER() OVER (ORDER BY ROUND(cost_usd, 9) DESC, job_count DESC, name), @most + 1) AS place,
-    SUM(cost_usd) OVER () AS all_cost_usd
-  FROM totals
+-- Only these are sorted, since all the names of queries may come to gigabytes.
+leaders AS (
+  SELECT name, ROW_NUMBER() OVER (ORDER BY {order}) AS place
+  FROM (SELECT name, cost_usd, job_count FROM totals ORDER BY {order} LIMIT @most)
 )
 
 SELECT
   IF(COUNT(*) = 1, MAX(name), CONCAT('(', CAST(COUNT(*) AS STRING), ' others)')) AS `{by}`,
   SUM(cost_usd) AS cost_usd,
-  SAFE_DIVIDE(100 * SUM(cost_usd), MAX(all_cost_usd)) AS share_percent,{shared}
+  SAFE_DIVIDE(100 * SUM(totals.cost_usd), SUM(SUM(totals.cost_usd)) OVER ()) AS share_percent,{shared}
   SUM(billed_tib) AS billed_tib,
   SUM(slot_hours) AS slot_hours
-FROM placed
+FROM totals
+LEFT JOIN leaders USING (name)
 GROUP BY place
-ORDER BY place"""
+ORDER BY place IS NULL, place"""
+_ORDER = "ROUND(cost_usd, 9) DESC, job_count DESC, name"
 _JOBS = "\n  SUM(job_count) AS jobs,"
 # A job is in several of these groups, so neither figure can be added up for the last row.
 _SHARED_JOBS = """
@@ -84,5 +83,11 @@ def breakdown(mart: Mart, by: str, window: Window, limit: int | None, label: str
         )
     if label is not None and by != "label":
         raise InputError("--label goes with --by label.")
-    sql = _BREAKDOWN.format(parts=GROUPS[by], by=by, shared=_SHARED_JOBS if by in _SHARED else _JOBS)
+    sql = _BREAKDOWN.format(
+        parts=GROUPS[by],
+        by=by,
+        shared=_SHARED_JOBS if by in _SHARED else _JOBS,
+        job_count="SUM(runs)" if by == "query" else "COUNT(*)",
+        order=_ORDER,
+    )
     return mart.query(sql, {**window_params(window), "most": limit or 2**62, "label": label or ""})

@@ -12,7 +12,6 @@ from martlet.core.rows import Rows
 from martlet.runner.mart import Mart, window_params
 from martlet.runner.queries import with_queries
 from martlet.warehouse.base import Warehouse
-from martlet.warehouse.googlesql import with_ctes
 from martlet.warehouse.query import Query, Subquery
 
 # A page's tables by name. It is empty if its capability has no data.
@@ -56,10 +55,9 @@ class Reader:
         return table in self.built
 
     def _query(self, sql: str, params: Mapping[str, object], given: Mapping[str, Query]) -> Query:
-        tables = {f"given_{key}": Subquery(self.warehouse.dialect.select(q)) for key, q in given.items()}
-        query = self._with_queries.query(sql, {**window_params(self.window), **params}, tables)
-        # As CTEs, they are worked out once however often they are named.
-        return replace(query, sql=with_ctes(query.sql, {key: f"SELECT * FROM given_{key}" for key in given}))
+        tables = {key: Subquery(self.warehouse.dialect.select(query)) for key, query in given.items()}
+        others = {name: model for name, model in self._with_queries.models.items() if name not in given}
+        return replace(self.mart, models=others).query(sql, {**window_params(self.window), **params}, tables)
 
     def query(self, name: str, given: Mapping[str, Query] | None = None, **params: object) -> Query:
         """One of the files in queries/, which may name the mart's models, each other and the `given`."""

@@ -1,7 +1,6 @@
--- One row per day of @days and query text, for each day's costliest texts. It stands in for `jobs`.
+-- One row per day of @days and query text, for each day's costliest texts.
 SELECT
   job_date,
-  FALSE AS has_children,
   query_statement,
   project_id,
   pricing_model,
@@ -9,7 +8,7 @@ SELECT
   MIN(principal_email) AS principal_email,
   COUNT(*) AS runs,
   SUM(estimated_cost_usd) AS usd
-FROM all_jobs
+FROM jobs
 WHERE job_date BETWEEN @start_date AND @end_date AND job_date IN UNNEST(@days)
   AND estimated_cost_usd > 0 AND query_statement IS NOT NULL
 GROUP BY job_date, query_statement, project_id, pricing_model, only_reads

@@ -10,7 +10,7 @@ WITH days AS (
     MIN(texts.principal_email) AS principal_email,
     SUM(texts.runs) AS runs,
     SUM(texts.usd) AS usd
-  FROM jobs AS texts
+  FROM costliest_texts AS texts
   JOIN statement_shapes AS shapes ON shapes.query_statement = texts.query_statement
   GROUP BY shapes.query_shape, texts.project_id, texts.pricing_model, is_reading, texts.job_date
 )

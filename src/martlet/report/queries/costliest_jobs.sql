@@ -10,7 +10,7 @@ WITH cutoffs AS (
   GROUP BY job_date
 )
 
-SELECT job_date, has_children, principal_email, dbt_model_name, estimated_cost_usd, query_statement
+SELECT job_date, principal_email, dbt_model_name, estimated_cost_usd, query_statement
 FROM jobs
 JOIN cutoffs USING (job_date)
 WHERE job_date BETWEEN @start_date AND @end_date AND estimated_cost_usd >= least_usd

@@ -33,4 +33,4 @@ def read(cost: Reader) -> Section:
 
 def _costliest(cost: Reader) -> Rows:
     """The few jobs stand in for all, since stripping every text's literals would take too long."""
-    return cost.read("job_shapes", {"jobs": cost.query("costliest_jobs", most=JOBS_A_DAY)})
+    return cost.read("job_shapes", {"statements": cost.query("costliest_jobs", most=JOBS_A_DAY)})
