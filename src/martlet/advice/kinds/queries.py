@@ -99,7 +99,7 @@ def _parsed(evidence: Evidence) -> list[tuple[Shape, Syntax]]:
     if seen_usd < 0.9 * (spend := period.total(period.spend)):
         evidence.note(
             f"SQL was judged for {seen_usd / spend:.0%} of the spend: "
-            f"the costliest {TEXTS_A_DAY} texts a day, where the logs have them."
+            f"up to {TEXTS_A_DAY} of each day's costliest texts, where the logs have them."
         )
     return parsed
 

@@ -13,6 +13,6 @@ WHERE job_date BETWEEN @start_date AND @end_date AND job_date IN UNNEST(@days)
   AND estimated_cost_usd > 0 AND query_statement IS NOT NULL
 GROUP BY job_date, query_statement, project_id, pricing_model, only_reads
 HAVING usd >= @least_usd
-QUALIFY ROW_NUMBER() OVER (
-  PARTITION BY job_date ORDER BY ROUND(usd, 9) DESC, query_statement, project_id, pricing_model, only_reads
-) <= @texts_a_day
+QUALIFY ROW_NUMBER() OVER by_cost <= @texts_a_day
+  AND SUM(LENGTH(query_statement)) OVER by_cost - LENGTH(query_statement) < @characters_a_day
+WINDOW by_cost AS (PARTITION BY job_date ORDER BY ROUND(SUM(estimated_cost_usd), 9) DESC, MIN(job_key))
