@@ -11,7 +11,9 @@ SchemaName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
 
 
 class DuckDBSettings(Section, frozen=True):
-    memory_limit: Annotated[str, about("Memory for DuckDB, such as 2GB; more spills to disk.")] = "2GB"
+    memory_limit: Annotated[
+        str, about("Memory for DuckDB; more spills to disk. 2GB allows 4 cores, and 8GB 8.")
+    ] = "2GB"
     temp_directory: Annotated[str | None, about("Folder to spill into; the system's by default.")] = None
     lock_wait_seconds: Annotated[
         float, about("Seconds to wait while another program has the file.", ge=0)

@@ -13,9 +13,9 @@ from martlet.core.progress import Progress
 from martlet.core.sources import Address, SourceFile, expanded
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.dialect import Dialect
-from martlet.warehouse.row_groups import USUAL_GROUP_ROWS, group_rows_for
 from martlet.warehouse.script import Script
 from martlet.warehouse.settings import BigQuerySettings, DuckDBSettings
+from martlet.warehouse.sizing import row_bytes_of
 
 if TYPE_CHECKING:
     from martlet.warehouse.bigquery.engine import BigQuery
@@ -34,7 +34,8 @@ class Workspace:
     progress: Progress = field(default_factory=Progress)
     # A new BigQuery schema is created in this source's location.
     near: Address | None = None
-    group_rows: int = USUAL_GROUP_ROWS
+    # How long the rows of a build's files are.
+    row_bytes: int = 1
 
     def __post_init__(self) -> None:
         if isinstance(self.warehouse, Address) and self.warehouse.dataset:
@@ -72,7 +73,7 @@ class Workspace:
         if addresses and script and self.is_local:
             # Only BigQuery can run a script that reads BigQuery, so it builds in the source's project.
             return replace(self, warehouse=Address(addresses[0].project))
-        return replace(self, near=next(iter(addresses), self.near), group_rows=group_rows_for(files))
+        return replace(self, near=next(iter(addresses), self.near), row_bytes=row_bytes_of(files))
 
     @contextmanager
     def open(self, *, write: bool = False, script: bool = False) -> Iterator[Warehouse]:
@@ -84,9 +85,7 @@ class Workspace:
         else:
             from martlet.warehouse.duck.engine import DuckDB
 
-            with closing(
-                DuckDB(self.duckdb, self.warehouse, write=write, group_rows=self.group_rows)
-            ) as duck:
+            with closing(DuckDB(self.duckdb, self.warehouse, write=write, row_bytes=self.row_bytes)) as duck:
                 yield duck
 
     @contextmanager
@@ -105,7 +104,7 @@ class Workspace:
         if isinstance(opened, DuckDB):
             yield opened
         else:
-            with closing(DuckDB(self.duckdb)) as duck:
+            with closing(DuckDB(self.duckdb, row_bytes=self.row_bytes)) as duck:
                 yield duck
 
     @contextmanager

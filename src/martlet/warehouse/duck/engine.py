@@ -22,14 +22,15 @@ from martlet.core.types import Column, Type
 from martlet.warehouse.base import Warehouse, select_all
 from martlet.warehouse.duck.dialect import MARK, TYPE_NAMES, DuckDialect
 from martlet.warehouse.query import Query, Subquery, Table, TableInfo, TableName
-from martlet.warehouse.row_groups import USUAL_GROUP_ROWS
 from martlet.warehouse.settings import DuckDBSettings
+from martlet.warehouse.sizing import group_rows, most_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 # A fixed name: under its own, a file called cost.duckdb would make `cost.jobs` ambiguous.
 _CATALOG = "martlet_store"
+_RESOURCES = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
 _OUR_NAMES = {native: ours for ours, native in TYPE_NAMES.items()}
 _BUSY = ("Could not set lock", "Unique file handle conflict", "being used by another process")
 _USERS_FAULT = (
@@ -50,14 +51,9 @@ class DuckDB(Warehouse):
     most_window_rows = 600_000
 
     def __init__(
-        self,
-        settings: DuckDBSettings,
-        path: Path | None = None,
-        *,
-        write: bool = False,
-        group_rows: int = USUAL_GROUP_ROWS,
+        self, settings: DuckDBSettings, path: Path | None = None, *, write: bool = False, row_bytes: int = 1
     ) -> None:
-        self.path, self._group_rows = path, group_rows
+        self.path, self._group_rows = path, group_rows(row_bytes)
         self._created = False
         self._spill = tempfile.TemporaryDirectory(prefix="martlet-", dir=settings.temp_directory)
         config: dict[str, Any] = {
@@ -75,6 +71,8 @@ class DuckDB(Warehouse):
         except duckdb.Error as error:
             raise SettingsError(f'"duckdb.memory_limit": {_plain(error)}') from None
         self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        cores, memory_bytes = self.native_rows(_RESOURCES).tuples[0]
+        self._connection.execute(f"SET threads = {min(cores, most_threads(memory_bytes, row_bytes))}")
         if path and (write or _holds_a_store(path)):
             try:
                 self._attach(path, write, settings.lock_wait_seconds)

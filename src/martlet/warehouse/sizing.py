@@ -1,0 +1,47 @@
+"""Fits DuckDB's row groups and threads to its memory, which each thread needs some of that cannot spill."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import isqrt
+
+from martlet.core.sources import SourceFile
+
+_VECTOR_ROWS = 2048
+# Small groups stay in the CPU's cache and reuse its memory.
+_MOST_GROUP_ROWS = 32_768
+_GROUP_BYTES = 2**28
+_SAMPLE_BYTES = 2**21
+_ONE_THREAD_BYTES = 120 * 10**6
+_VECTORS_A_THREAD = 4
+
+
+def row_bytes_of(files: Sequence[SourceFile]) -> int:
+    """The usual length of a line of JSON. It is 1 for other formats, and for too few to fill a group."""
+    if sum(file.size_bytes for file in files) < _GROUP_BYTES:
+        return 1
+    largest = max(files, key=lambda file: file.size_bytes)
+    if largest.format != "json":
+        return 1
+    with largest.open() as content:
+        sample = content.read(_SAMPLE_BYTES)
+    return len(sample) // max(1, sample.count(b"\n"))
+
+
+def group_rows(row_bytes: int) -> int:
+    """Rows wait uncompressed until their group is full, so long ones would spill to disk first.
+
+    >>> group_rows(1000), group_rows(32 * 1024), group_rows(10**6)
+    (32768, 8192, 2048)
+    """
+    return min(_MOST_GROUP_ROWS, max(1, _GROUP_BYTES // row_bytes // _VECTOR_ROWS) * _VECTOR_ROWS)
+
+
+def most_threads(memory_bytes: int, row_bytes: int) -> int:
+    """They grow more slowly than memory, so that raising the limit also gives each of them more.
+
+    >>> [most_threads(gb * 10**9, 1000) for gb in (2, 8, 32)], most_threads(2 * 10**9, 100_000)
+    ([4, 8, 16], 2)
+    """
+    by_rows = memory_bytes // (_VECTORS_A_THREAD * _VECTOR_ROWS * row_bytes)
+    return max(1, min(isqrt(memory_bytes // _ONE_THREAD_BYTES), by_rows))
