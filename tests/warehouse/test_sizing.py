@@ -22,10 +22,16 @@ def test_lines_are_measured_in_a_large_input_only(tmp_path, line_bytes, file_byt
 
 
 @pytest.mark.parametrize(
-    ("settings", "threads"), [({}, 4), ({"memory_limit": "8GB"}, 8), ({"memory_limit": "1TB"}, 16)]
+    ("settings", "write", "threads"),
+    [
+        ({}, True, 4),
+        ({}, False, 16),
+        ({"memory_limit": "8GB"}, True, 8),
+        ({"memory_limit": "1TB"}, True, 32),
+    ],
 )
-def test_a_machine_of_sixteen_cores_uses_those_that_memory_allows(monkeypatch, settings, threads):
+def test_a_machine_of_32_cores_uses_those_that_memory_allows(tmp_path, monkeypatch, settings, write, threads):
     connect = duckdb.connect
-    monkeypatch.setattr(duckdb, "connect", lambda config: connect(config={"threads": 16, **config}))
-    with closing(DuckDB(DuckDBSettings(**settings))) as duck:
+    monkeypatch.setattr(duckdb, "connect", lambda config: connect(config={"threads": 32, **config}))
+    with closing(DuckDB(DuckDBSettings(**settings), tmp_path / "store.duckdb", write=write)) as duck:
         assert duck.native_rows("SELECT current_setting('threads')").tuples == [(threads,)]

@@ -12,7 +12,7 @@ SchemaName = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]
 
 class DuckDBSettings(Section, frozen=True):
     memory_limit: Annotated[
-        str, about("Memory for DuckDB; more spills to disk. 2GB allows 4 cores, and 8GB 8.")
+        str, about("Memory for DuckDB; more spills to disk. Builds use up to 4 cores in 2GB, and 8 in 8GB.")
     ] = "2GB"
     temp_directory: Annotated[str | None, about("Folder to spill into; the system's by default.")] = None
     lock_wait_seconds: Annotated[

@@ -37,11 +37,15 @@ def group_rows(row_bytes: int) -> int:
     return min(_MOST_GROUP_ROWS, max(1, _GROUP_BYTES // row_bytes // _VECTOR_ROWS) * _VECTOR_ROWS)
 
 
-def most_threads(memory_bytes: int, row_bytes: int) -> int:
-    """They grow more slowly than memory, so that raising the limit also gives each of them more.
+def reading_threads(memory_bytes: int) -> int:
+    return max(1, memory_bytes // _ONE_THREAD_BYTES)
 
-    >>> [most_threads(gb * 10**9, 1000) for gb in (2, 8, 32)], most_threads(2 * 10**9, 100_000)
+
+def loading_threads(memory_bytes: int, row_bytes: int) -> int:
+    """Parsing files takes more. These grow more slowly than memory, so that a higher limit gives each more.
+
+    >>> [loading_threads(gb * 10**9, 1000) for gb in (2, 8, 32)], loading_threads(2 * 10**9, 100_000)
     ([4, 8, 16], 2)
     """
     by_rows = memory_bytes // (_VECTORS_A_THREAD * _VECTOR_ROWS * row_bytes)
-    return max(1, min(isqrt(memory_bytes // _ONE_THREAD_BYTES), by_rows))
+    return max(1, min(isqrt(reading_threads(memory_bytes)), by_rows))

@@ -23,7 +23,7 @@ from martlet.warehouse.base import Warehouse, select_all
 from martlet.warehouse.duck.dialect import MARK, TYPE_NAMES, DuckDialect
 from martlet.warehouse.query import Query, Subquery, Table, TableInfo, TableName
 from martlet.warehouse.settings import DuckDBSettings
-from martlet.warehouse.sizing import group_rows, most_threads
+from martlet.warehouse.sizing import group_rows, loading_threads, reading_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -72,7 +72,9 @@ class DuckDB(Warehouse):
             raise SettingsError(f'"duckdb.memory_limit": {_plain(error)}') from None
         self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
         cores, memory_bytes = self.native_rows(_RESOURCES).tuples[0]
-        self._connection.execute(f"SET threads = {min(cores, most_threads(memory_bytes, row_bytes))}")
+        is_reading = path and not write
+        threads = reading_threads(memory_bytes) if is_reading else loading_threads(memory_bytes, row_bytes)
+        self._connection.execute(f"SET threads = {min(cores, threads)}")
         if path and (write or _holds_a_store(path)):
             try:
                 self._attach(path, write, settings.lock_wait_seconds)
