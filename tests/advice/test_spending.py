@@ -231,3 +231,10 @@ def test_savings_never_add_up_to_more_than_the_bill(parts, whole):
     saved = rows.column("saving_usd_per_month")
     assert max(rows.column("saving_alone_usd_per_month")) - 0.1 <= sum(saved) <= 300.1
     assert saved == sorted(saved, reverse=True)
+
+
+def test_huge_texts_do_not_crowd_out_a_cheaper_habit(tmp_path):
+    huge = [job(0, 9, query=f"SELECT c{n}, '{'x' * 900_000}' FROM d.wide") for n in range(5)]
+    project = load(tmp_path, audited([*huge, job(0, 2, query="SELECT * FROM d.peeked LIMIT 10")]))
+    found = [(row["subject"], row["cost_usd"]) for row in project.advice.findings(["sql_habit"])]
+    assert found == [("SELECT * with LIMIT on p.d.peeked", 12.5)]

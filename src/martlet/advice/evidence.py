@@ -23,8 +23,6 @@ from martlet.warehouse.googlesql import with_ctes
 from martlet.warehouse.query import Query
 
 TEXTS_A_DAY = 200
-# Bounds the memory that very long texts take.
-_CHARACTERS_A_DAY = 2_000_000
 _QUERIES = Path(__file__).with_name("queries")
 
 
@@ -137,7 +135,6 @@ class Evidence:
             "statement_shapes": sql["statement_shapes"],
         }
         params = {"start_date": min(days), "end_date": max(days), "days": key, "texts_a_day": TEXTS_A_DAY}
-        params["characters_a_day"] = _CHARACTERS_A_DAY
         # Spares the sorting of texts so cheap that a day's quota of them is 2% of its spend at most.
         params["least_usd"] = (
             min(self.period.spend[d] for d in days if d in self.period.spend) / TEXTS_A_DAY / 50

@@ -14,5 +14,6 @@ WHERE job_date BETWEEN @start_date AND @end_date AND job_date IN UNNEST(@days)
 GROUP BY job_date, query_statement, project_id, pricing_model, only_reads
 HAVING usd >= @least_usd
 QUALIFY ROW_NUMBER() OVER by_cost <= @texts_a_day
-  AND SUM(LENGTH(query_statement)) OVER by_cost - LENGTH(query_statement) < @characters_a_day
+  -- Long texts share a budget, which bounds the memory that they take.
+  AND (LENGTH(query_statement) <= 10000 OR SUM(LENGTH(query_statement)) OVER by_cost - LENGTH(query_statement) < 2000000)
 WINDOW by_cost AS (PARTITION BY job_date ORDER BY ROUND(SUM(estimated_cost_usd), 9) DESC, MIN(job_key))
