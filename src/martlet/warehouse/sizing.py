@@ -1,4 +1,4 @@
-"""Fits DuckDB's row groups and threads to its memory, which each thread needs some of that cannot spill."""
+"""Fits DuckDB's row groups and threads to its memory. What a thread is working on cannot spill to disk."""
 
 from __future__ import annotations
 

@@ -159,7 +159,7 @@ def _division(node: exp.Div, place: Place) -> exp.Expr:
 
 
 def _lenient_json(node: exp.Expr, place: Place) -> exp.Expr:
-    """Text that is not JSON gives NULL in BigQuery. TRY would throw for each such row, sixty times slower."""
+    """Text that is not JSON gives NULL in BigQuery. TRY would throw for each such row, which is slow."""
     node.set("this", exp.TryCast(this=node.this, to=exp.DataType(this=exp.DType.JSON)))
     return node
 
