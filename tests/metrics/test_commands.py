@@ -117,10 +117,15 @@ def test_a_fault_is_named_with_its_cure(cli, tmp_path, definitions, arguments, m
     assert message in outcome.err
 
 
-def test_a_join_whose_rows_disagree_is_an_error(cli, tmp_path):
+def revenue_by_home(folder):
+    """Writes a shop that joins people.csv, and gives the arguments that query it."""
     join = {"model": "ref('people')", "foreign_key": "customer_id", "dimensions": [{"home": "country"}]}
-    write_shop(tmp_path, base(joins=[join]))
-    arguments = ("revenue", "--dimensions", "home", "--table", "people=people.csv")
+    write_shop(folder, base(joins=[join]))
+    return ("revenue", "--dimensions", "home", "--table", "people=people.csv")
+
+
+def test_a_join_whose_rows_disagree_is_an_error(cli, tmp_path):
+    arguments = revenue_by_home(tmp_path)
     (tmp_path / "people.csv").write_text("customer_id,country\n1,DE\n3,DE\n")
     assert cli(*QUERY, *arguments).rows == [{"home": "DE", "revenue": 55}, {"home": None, "revenue": 21}]
     (tmp_path / "people.csv").write_text("customer_id,country\n1,DE\n3,DE\n3,IT\n")
@@ -230,9 +235,7 @@ def test_a_query_runs_in_bigquery_through_googles_client(cli, tmp_path, bigquery
 
 
 def test_a_number_that_matches_two_text_keys_is_an_error(cli, tmp_path):
-    join = {"model": "ref('people')", "foreign_key": "customer_id", "dimensions": [{"home": "country"}]}
-    write_shop(tmp_path, base(joins=[join]))
-    arguments = ("revenue", "--dimensions", "home", "--table", "people=people.csv")
+    arguments = revenue_by_home(tmp_path)
     (tmp_path / "people.csv").write_text("customer_id,country\n001,DE\n003,DE\n7,IT\n007,ES\n")
     assert cli(*QUERY, *arguments).rows == [{"home": "DE", "revenue": 55}, {"home": None, "revenue": 21}]
     for other in ("DE", "IT"):

@@ -19,8 +19,6 @@ from martlet.core.rows import Row, Rows
 from martlet.runner.mart import Mart
 from martlet.runner.queries import with_queries
 from martlet.warehouse.base import Warehouse
-from martlet.warehouse.googlesql import with_ctes
-from martlet.warehouse.query import Query
 
 TEXTS_A_DAY = 200
 _QUERIES = Path(__file__).with_name("queries")
@@ -127,21 +125,12 @@ class Evidence:
         """Of each day's costliest texts, since stripping the literals of all would take too long."""
         if (key := tuple(days)) in self._shapes:
             return self._shapes[key]
-        cost = with_queries(self.marts.cost, _QUERIES)
-        sql = {name: model.sql for name, model in cost.models.items()}
-        ctes = {
-            "costliest_texts": sql["costliest_texts"],
-            "statements": "SELECT DISTINCT query_statement FROM costliest_texts",
-            "statement_shapes": sql["statement_shapes"],
-        }
-        params = {"start_date": min(days), "end_date": max(days), "days": key, "texts_a_day": TEXTS_A_DAY}
         # Spares the sorting of texts so cheap that a day's quota of them is 2% of its spend at most.
-        params["least_usd"] = (
-            min(self.period.spend[d] for d in days if d in self.period.spend) / TEXTS_A_DAY / 50
-        )
-        query = Query(with_ctes(sql["query_shapes"], ctes), params, {"jobs": cost.table("jobs").name})
+        least_usd = min(self.period.spend[d] for d in days if d in self.period.spend) / TEXTS_A_DAY / 50
+        window = {"start_date": min(days), "end_date": max(days), "days": key}
+        rows = self.jobs("query_shapes", **window, texts_a_day=TEXTS_A_DAY, least_usd=least_usd)
         found = self._shapes[key] = []
-        for shape, project, pricing, reads, sample, who, at, usd, runs in self._warehouse.rows(query).tuples:
+        for shape, project, pricing, reads, sample, who, at, usd, runs in rows.tuples:
             series = dict(zip(at, usd, strict=True)), dict(zip(at, runs, strict=True))
             found.append(Shape(shape, project, pricing, *series, reads, sample, who))
         return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -56,15 +56,11 @@ class Reader:
 
     def _query(self, sql: str, params: Mapping[str, object], given: Mapping[str, Query]) -> Query:
         tables = {key: Subquery(self.warehouse.dialect.select(query)) for key, query in given.items()}
-        others = {name: model for name, model in self._with_queries.models.items() if name not in given}
-        return replace(self.mart, models=others).query(sql, {**window_params(self.window), **params}, tables)
-
-    def query(self, name: str, given: Mapping[str, Query] | None = None, **params: object) -> Query:
-        """One of the files in queries/, which may name the mart's models, each other and the `given`."""
-        return self._query(self._with_queries.models[name].sql, params, given or {})
+        return self._with_queries.query(sql, {**window_params(self.window), **params}, tables)
 
     def read(self, name: str, given: Mapping[str, Query] | None = None, **params: object) -> Rows:
-        return self.warehouse.rows(self.query(name, given, **params))
+        """Run one of the files in queries/, which may name the mart's models, each other and the `given`."""
+        return self.warehouse.rows(self._query(self._with_queries.models[name].sql, params, given or {}))
 
     def by_day(self, parts: str, day: str, measures: Mapping[str, str], days: int, **params: object) -> Rows:
         """Measures of `parts` by day and `name`, for the names that lead in the first measure.

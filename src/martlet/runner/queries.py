@@ -18,5 +18,5 @@ def _inline_models(folder: Path) -> Mapping[str, Model]:
 
 
 def with_queries(mart: Mart, folder: Path) -> Mart:
-    """With each .sql file of the folder as an inline model, so that they may name each other."""
+    """With each .sql file of the folder as an inline model. One that has a model's name takes its place."""
     return replace(mart, models={**mart.models, **_inline_models(folder)})

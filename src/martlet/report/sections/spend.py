@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from martlet.core.rows import Rows
 from martlet.cost.breakdowns import GROUPS
 from martlet.report.reader import Reader, Section
 
@@ -24,13 +23,8 @@ def read(cost: Reader) -> Section:
         return {}
     section = {by: cost.by_day(GROUPS[by], "job_date", _MEASURES, len(days), label="") for by in DIMENSIONS}
     section["table"] = cost.by_day("SELECT * FROM table_shares", "job_date", _TABLE_MEASURES, len(days))
-    section |= {"days": days, "costliest": _costliest(cost)}
+    section |= {"days": days, "costliest": cost.read("job_shapes", most=JOBS_A_DAY)}
     if cost.has("table_scores"):
         section["scores"] = cost.read("latest_scores", last_day=days[-1]["day"], most=MOST_SCORES)
         section["weights"] = cost.read("weights")
     return section
-
-
-def _costliest(cost: Reader) -> Rows:
-    """The few jobs stand in for all, since stripping every text's literals would take too long."""
-    return cost.read("job_shapes", {"statements": cost.query("costliest_jobs", most=JOBS_A_DAY)})

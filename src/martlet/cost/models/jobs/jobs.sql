@@ -106,7 +106,10 @@ SELECT
     WHEN 'snapshot' THEN 'DBT_SNAPSHOT'
     WHEN 'seed' THEN 'DBT_SEED'
   END AS dbt_execution_type,
-  COALESCE(CONCAT(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(1)], '.', SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(2)]), SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)) AS dbt_model_name,
+  COALESCE(
+    CONCAT(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(1)], '.', SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(2)]),
+    SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)
+  ) AS dbt_model_name,
   job.dbt_info,
   job.query_statement,
   job.labels,

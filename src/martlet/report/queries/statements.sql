@@ -1,4 +1,5 @@
--- One row per job among its day's costliest. Costs are ranked alone first, since texts are slow to sort.
+-- One row per job among its day's costliest. It stands in for the mart's model, since stripping every text's
+-- literals would take too long. Costs are ranked alone first, since texts are slow to sort.
 WITH cutoffs AS (
   SELECT job_date, MIN(estimated_cost_usd) AS least_usd
   FROM (
