@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Literal, cast
@@ -23,7 +23,8 @@ Source = str | os.PathLike[str]
 Format = Literal["json", "json_array", "json_stream", "parquet", "avro", "text", "empty"]
 
 _HEAD_BYTES = 16_384
-_DATA_SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".avro", ".csv", ".tsv"}
+_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".avro", ".csv", ".tsv")
+_HERE = os.curdir + os.sep
 _ADDRESS = re.compile(r"bigquery://([a-z0-9][a-z0-9_.:-]*)(?:/([\w-]+)(?:/([\w .*-]+))?)?/?", re.IGNORECASE)
 
 
@@ -52,44 +53,60 @@ class Address:
         return "bigquery://" + "/".join(filter(None, (self.project, self.dataset, self.table)))
 
 
-@dataclass(frozen=True)
 class SourceFile:
-    """A file whose format is told from its content. It is opened only when that is asked for."""
+    """A file whose format is told from its content. It is opened only when that is asked for.
 
-    path: Path
-    # The folder that was searched, if the user did not name the file itself.
-    found_in: Path | None = field(default=None, compare=False, kw_only=True)
+    `found_in` is the folder that was searched, if the user did not name the file itself.
+    Keys and fingerprints avoid `Path`, which costs more than the disk does when a build looks at every file.
+    """
+
+    def __init__(self, path: Source, found_in: Path | None = None) -> None:
+        self._name, self.found_in = os.fspath(path), found_in
+        self._key: str | None = None
+        self._status: tuple[int, str] | None = None
 
     def __str__(self) -> str:
-        return str(self.path)
+        return self._name
 
-    @cached_property
+    @property
+    def path(self) -> Path:
+        return Path(self._name)
+
+    @property
     def key(self) -> str:
-        return utf8(str(self.path.absolute()), "The path")
+        """The absolute path."""
+        if self._key is None:
+            name = self._name
+            self._key = utf8(name if os.path.isabs(name) else os.path.join(os.getcwd(), name), "The path")
+        return self._key
 
-    @cached_property
-    def _stat(self) -> os.stat_result:
-        with self._errors():
-            return self.path.stat()
+    def _size_and_fingerprint(self) -> tuple[int, str]:
+        if self._status is None:
+            try:
+                status = os.stat(self._name)
+            except OSError as error:
+                raise self._unreadable(error) from None
+            # Copying tools restore the modification time, but cannot restore the change time.
+            self._status = status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+        return self._status
 
     @property
     def size_bytes(self) -> int:
-        return self._stat.st_size
+        return self._size_and_fingerprint()[0]
 
     @property
     def fingerprint(self) -> str:
-        # Copying tools restore the modification time, but cannot restore the change time.
-        return f"{self._stat.st_size}:{self._stat.st_mtime_ns}:{self._stat.st_ctime_ns}"
+        return self._size_and_fingerprint()[1]
 
     @cached_property
     def gzipped(self) -> bool:
-        with self._errors(), self.path.open("rb") as file:
+        with self._errors(), open(self._name, "rb") as file:
             return file.read(2) == b"\x1f\x8b"
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
         """The content, decompressed."""
-        with self._errors(), (igzip.open if self.gzipped else open)(self.path, "rb") as file:
+        with self._errors(), (igzip.open if self.gzipped else open)(self._name, "rb") as file:
             yield cast(IO[bytes], file)
 
     def verify(self) -> None:
@@ -123,7 +140,10 @@ class SourceFile:
         except OSError as error:
             if error.errno in NO_ROOM:
                 raise  # From writing a copy, so no fault of this file.
-            raise InputError(f"{self}: cannot be read ({error.strerror}).") from None
+            raise self._unreadable(error) from None
+
+    def _unreadable(self, error: OSError) -> InputError:
+        return InputError(f"{self}: cannot be read ({error.strerror}).")
 
 
 def find_sources(
@@ -142,7 +162,9 @@ def find_sources(
         if not found:
             problem = "holds no data files" if matches else "no such file or folder"
             raise InputError(f"{source}: {problem}. Give a file, a folder, a glob or bigquery://project.")
-        files.update((file.key, file) for file in found if not file.found_in or file.key not in files)
+        for file in found:
+            if files.setdefault(file.key, file) is not file and not file.found_in:
+                files[file.key] = file
     return [files[key] for key in sorted(files)], list(addresses)
 
 
@@ -150,13 +172,13 @@ def expanded(source: Source) -> Path:
     """With `~` as the home folder. Path.expanduser would raise for a name such as ~notes.csv."""
     if not os.fspath(source):
         raise InputError("A path is empty text, as from a variable that is not set. Give a file or folder.")
-    return Path(os.path.expanduser(source))  # noqa: PTH111
+    return Path(os.path.expanduser(source))
 
 
-def paths_of(source: Source) -> list[Path]:
+def paths_of(source: Source) -> list[str]:
     """The path itself if it exists, else what it matches as a glob."""
     path = expanded(source)
-    return [path] if path.exists() else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    return [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))
 
 
 @contextmanager
@@ -168,10 +190,11 @@ def listing() -> Iterator[None]:
         raise InputError(f"{error.filename}: cannot be read ({error.strerror}). Check the path.") from None
 
 
-def _files_at(path: Path, progress: Progress) -> Iterator[SourceFile]:
-    if path.is_dir():
-        return _files_below(path, path, set(), progress)
-    return iter([_regular(SourceFile(path), path.is_file())])
+def _files_at(path: str, progress: Progress) -> Iterable[SourceFile]:
+    file = SourceFile(path)
+    if (is_file := os.path.isfile(path)) or not file.path.is_dir():
+        return [_regular(file, is_file)]
+    return _files_below(file.path, file.path, set(), progress)
 
 
 def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -> Iterator[SourceFile]:
@@ -183,11 +206,11 @@ def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -
     for entry in sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name)):
         if entry.name.startswith((".", "~$", "__MACOSX", "_SUCCESS")):
             continue
-        file = SourceFile(folder / entry.name, found_in=top)
+        file = SourceFile(entry.path.removeprefix(_HERE), top)
         kind = file.path if entry.is_symlink() else entry
         if kind.is_dir():
             yield from _files_below(file.path, top, seen, progress)
-        elif file.path.suffix.lower() in _DATA_SUFFIXES:
+        elif entry.name.lower().endswith(_DATA_SUFFIXES):
             yield _regular(file, kind.is_file())
         elif kind.is_file() and file.format not in ("text", "empty"):
             yield file

@@ -44,7 +44,7 @@ def find_folders(sources: Iterable[Source]) -> list[list[SourceFile]]:
     for source in sources:
         with listing():
             matches = paths_of(source)
-            found = [file for match in matches for file in _below(match)]
+            found = [file for match in sorted(map(Path, matches)) for file in _below(match)]
         if not found:
             problem = "has no dbt artifacts" if matches else "no such file or folder"
             raise InputError(

@@ -6,7 +6,6 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -15,14 +14,15 @@ from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
 
 
-@dataclass(frozen=True)
 class _StandIn(SourceFile):
     """Messages name the user's file."""
 
-    original: SourceFile
+    def __init__(self, path: Path, original: SourceFile) -> None:
+        super().__init__(path, original.found_in)
+        self._original = original
 
     def __str__(self) -> str:
-        return str(self.original)
+        return str(self._original)
 
 
 @contextmanager
@@ -42,4 +42,4 @@ def as_json_lines(file: SourceFile) -> Iterator[SourceFile]:
                 raise InputError(
                     f"{file}: the Avro data is cut or damaged ({error}). Export it again."
                 ) from None
-        yield _StandIn(path, file, found_in=file.found_in)
+        yield _StandIn(path, file)
