@@ -14,6 +14,10 @@ from martlet.warehouse.duck.lists import Place, array_subquery_to_lambda, call, 
 
 # Parameters and tables leave this mark around their names, so that one lowering serves every window.
 _MARK = "\x00"
+_FLOAT_AS_TEXT = (
+    "lambda martlet_float: IF(CAST(printf('%.15g', martlet_float) AS DOUBLE) = martlet_float, "
+    "printf('%.15g', martlet_float), printf('%.17g', martlet_float))"
+)
 
 
 def lower(
@@ -91,11 +95,9 @@ def _may_be_a_float(value: exp.Expr) -> bool:
 
 def _as_text(node: exp.Cast) -> exp.Expr:
     """BigQuery writes 16.0 as 16, with 15 digits or else 17. DuckDB settles `typeof` while planning."""
-    number = _cast(node.copy(), exp.DType.DOUBLE)
-    short, long = (call("printf", exp.Literal.string(f"%.{n}g"), number.copy()) for n in (15, 17))
-    exact = exp.EQ(this=_cast(short.copy(), exp.DType.DOUBLE), expression=number)
+    written = call("invoke", exp.Var(this=_FLOAT_AS_TEXT), _cast(node.copy(), exp.DType.DOUBLE))
     is_float = exp.EQ(this=call("typeof", node.this.copy()), expression=exp.Literal.string("DOUBLE"))
-    return exp.If(this=is_float, true=exp.If(this=exact, true=short, false=long), false=node)
+    return exp.If(this=is_float, true=written, false=node)
 
 
 def _first_match(node: exp.Nullif, place: Place) -> exp.Expr:
@@ -118,8 +120,7 @@ def _joined(node: exp.ArrayToString, place: Place) -> exp.Expr:
         pairs = ((node.expression.copy(), call("coalesce", part, null.copy())) for part in parts)
         return call("concat", *[piece for pair in pairs for piece in pair][1:])
     if array.meta.get("null_as_empty") and not null and not node.expression.find(exp.Column):
-        joined = call("list_aggr", array.args["false"], exp.Literal.string("string_agg"), node.expression)
-        return call("coalesce", joined, exp.Literal.string(""))
+        return call("concat_ws", node.expression, array.args["false"])
     return node
 
 
@@ -131,7 +132,11 @@ def _concatenation(node: exp.Concat, place: Place) -> exp.Expr:
             return is_filled(part.expressions[-1]) if part.expressions else False
         return part.is_string or (isinstance(part, exp.Chr) and all(code.is_int for code in part.expressions))
 
-    return call("concat", *node.expressions) if all(map(is_filled, node.expressions)) else node
+    def bare(part: exp.Expr) -> exp.Expr:
+        is_blanked = isinstance(part, exp.Coalesce) and part.expressions == [exp.Literal.string("")]
+        return part.this if is_blanked else part
+
+    return call("concat", *map(bare, node.expressions)) if all(map(is_filled, node.expressions)) else node
 
 
 def _stays_a_date(node: exp.Expr, place: Place) -> exp.Expr:

@@ -20,7 +20,7 @@ WITH as_text AS (
         param.key,
         COALESCE(
           param.value.string_value, CAST(param.value.int_value AS STRING),
-          CAST(param.value.float_value AS STRING), CAST(param.value.double_value AS STRING)
+          CAST(COALESCE(param.value.float_value, param.value.double_value) AS STRING)
         ) AS value
       FROM UNNEST(export_rows.typed_params) AS param WITH OFFSET AS place
       ORDER BY place
@@ -30,7 +30,7 @@ WITH as_text AS (
         param.key,
         COALESCE(
           param.value.string_value, CAST(param.value.int_value AS STRING),
-          CAST(param.value.float_value AS STRING), CAST(param.value.double_value AS STRING)
+          CAST(COALESCE(param.value.float_value, param.value.double_value) AS STRING)
         ) AS value
       FROM UNNEST(export_rows.typed_properties) AS param WITH OFFSET AS place
       ORDER BY place
@@ -50,7 +50,7 @@ WITH as_text AS (
             param.key,
             COALESCE(
               param.value.string_value, CAST(param.value.int_value AS STRING),
-              CAST(param.value.float_value AS STRING), CAST(param.value.double_value AS STRING)
+              CAST(COALESCE(param.value.float_value, param.value.double_value) AS STRING)
             ) AS value
           FROM UNNEST(item.item_params) AS param WITH OFFSET AS place
           ORDER BY place
