@@ -74,6 +74,15 @@ def test_links_to_folders_give_no_file_twice(tmp_path):
     assert [file.path for file in find_sources(tmp_path, Progress())[0]] == [tmp_path / "v1/a.csv"]
 
 
+@pytest.mark.parametrize("source", [".", "./", "in", "./in//", "in/./a.csv", "**/*.csv", "./i?/"])
+def test_a_file_has_one_key_however_it_is_named(tmp_path, monkeypatch, source):
+    monkeypatch.chdir(tmp_path)
+    Path("in").mkdir()
+    Path("in/a.csv").write_text("a\n")
+    files, _ = find_sources([source, source], Progress())
+    assert [(str(file), file.key) for file in files] == [("in/a.csv", f"{tmp_path}/in/a.csv")]
+
+
 @pytest.mark.parametrize(
     ("source", "words"), [("", "empty text"), ("~nobody-here", "no such file"), ("x" * 300, "cannot be read")]
 )

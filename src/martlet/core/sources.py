@@ -6,10 +6,12 @@ import glob
 import gzip
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import IO, Literal, cast
 
@@ -24,7 +26,6 @@ Format = Literal["json", "json_array", "json_stream", "parquet", "avro", "text",
 
 _HEAD_BYTES = 16_384
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".avro", ".csv", ".tsv")
-_HERE = os.curdir + os.sep
 _ADDRESS = re.compile(r"bigquery://([a-z0-9][a-z0-9_.:-]*)(?:/([\w-]+)(?:/([\w .*-]+))?)?/?", re.IGNORECASE)
 
 
@@ -57,13 +58,13 @@ class SourceFile:
     """A file whose format is told from its content. It is opened only when that is asked for.
 
     `found_in` is the folder that was searched, if the user did not name the file itself.
-    Keys and fingerprints avoid `Path`, which costs more than the disk does when a build looks at every file.
+    Paths are held as text: where a build looks at 100,000 files, making a `Path` of each costs more than the disk.
     """
 
-    def __init__(self, path: Source, found_in: Path | None = None) -> None:
+    def __init__(self, path: Source, found_in: Path | None = None, absolute: str | None = None) -> None:
         self._name, self.found_in = os.fspath(path), found_in
-        self._key: str | None = None
-        self._status: tuple[int, str] | None = None
+        self._absolute = absolute or (self._name if os.path.isabs(path) else os.path.join(os.getcwd(), path))
+        self._status: tuple[int, int, str] | None = None
 
     def __str__(self) -> str:
         return self._name
@@ -75,28 +76,31 @@ class SourceFile:
     @property
     def key(self) -> str:
         """The absolute path."""
-        if self._key is None:
-            name = self._name
-            self._key = utf8(name if os.path.isabs(name) else os.path.join(os.getcwd(), name), "The path")
-        return self._key
+        return self._absolute if self._absolute.isascii() else utf8(self._absolute, "The path")
 
-    def _size_and_fingerprint(self) -> tuple[int, str]:
+    def _stat(self) -> tuple[int, int, str]:
+        """Mode, size and fingerprint, which take less memory than all that the disk tells."""
         if self._status is None:
             try:
                 status = os.stat(self._name)
             except OSError as error:
                 raise self._unreadable(error) from None
             # Copying tools restore the modification time, but cannot restore the change time.
-            self._status = status.st_size, f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            fingerprint = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            self._status = status.st_mode, status.st_size, fingerprint
         return self._status
 
     @property
+    def mode(self) -> int:
+        return self._stat()[0]
+
+    @property
     def size_bytes(self) -> int:
-        return self._size_and_fingerprint()[0]
+        return self._stat()[1]
 
     @property
     def fingerprint(self) -> str:
-        return self._size_and_fingerprint()[1]
+        return self._stat()[2]
 
     @cached_property
     def gzipped(self) -> bool:
@@ -192,9 +196,9 @@ def listing() -> Iterator[None]:
 
 def _files_at(path: str, progress: Progress) -> Iterable[SourceFile]:
     file = SourceFile(path)
-    if (is_file := os.path.isfile(path)) or not file.path.is_dir():
-        return [_regular(file, is_file)]
-    return _files_below(file.path, file.path, set(), progress)
+    if stat.S_ISDIR(file.mode):
+        return _files_below(file.path, file.path, set(), progress)
+    return [_regular(file, stat.S_ISREG(file.mode))]
 
 
 def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -> Iterator[SourceFile]:
@@ -202,11 +206,12 @@ def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -
     if (real := folder.resolve()) in seen:
         return
     seen.add(real)
+    shown, absolute = (str(place / "_")[:-1] for place in (folder, folder.absolute()))
     # An entry knows its kind, where a path would ask the disk at each question.
-    for entry in sorted(os.scandir(folder), key=lambda entry: (entry.is_symlink(), entry.name)):
+    for entry in sorted(sorted(os.scandir(folder), key=attrgetter("name")), key=os.DirEntry.is_symlink):
         if entry.name.startswith((".", "~$", "__MACOSX", "_SUCCESS")):
             continue
-        file = SourceFile(entry.path.removeprefix(_HERE), top)
+        file = SourceFile(shown + entry.name, top, absolute + entry.name)
         kind = file.path if entry.is_symlink() else entry
         if kind.is_dir():
             yield from _files_below(file.path, top, seen, progress)
