@@ -36,6 +36,13 @@ def test_a_script_is_counted_once_through_children_that_inherit_from_it(build, f
     assert project.cost.top("model").column("cost_usd") == [18.75]
 
 
+def test_a_child_is_linked_though_only_one_of_its_records_names_the_script(build):
+    child = replace(CHILDREN[1], id="step")
+    project = build(*(form(job) for form in (v1, v2) for job in (SCRIPT, child, Job("plain", 1))))
+    assert costs(project) == {"step": 12.5, "plain": 6.25}
+    assert column(project, "dbt_model_name")["step"] == "shop.orders"
+
+
 def test_a_script_keeps_its_cost_until_its_children_arrive(build):
     assert costs(build(SCRIPT)) == {"script": 18.75}
     project = build(CHILDREN[1])

@@ -2,15 +2,14 @@
 WITH ranked AS (
   SELECT
     records.*,
+    repeats.any_may_be_scripted,
     -- An id is unique only within a location, which not every record gives.
     COALESCE(records.location, repeats.first_location) AS merged_location,
     CASE records.log_format WHEN 'audit_v2' THEN 0 WHEN 'jobs' THEN 10 WHEN 'rest' THEN 20 ELSE 30 END
       + IF(records.total_billed_bytes IS NULL, 2, 0)
       + IF(records.query_statement IS NULL, 1, 0) AS preference
-  FROM whole_records AS records
+  FROM nearby_job_records AS records
   JOIN repeated_jobs AS repeats ON repeats.job_id = records.job_id
-  WHERE records.record_kind = 'job'
-    AND records.record_date BETWEEN DATE_SUB(@start_date, INTERVAL 1 DAY) AND DATE_ADD(@end_date, INTERVAL 1 DAY)
 )
 
 SELECT
@@ -46,9 +45,11 @@ SELECT
   ANY_VALUE(view_uris HAVING MIN IF(ARRAY_LENGTH(view_uris) > 0, preference, 1000 + preference)) AS view_uris,
   ANY_VALUE(copied_uris HAVING MIN IF(ARRAY_LENGTH(copied_uris) > 0, preference, 1000 + preference)) AS copied_uris,
   LOGICAL_OR(STARTS_WITH(log_format, 'audit')) AS is_audited,
-  MIN(record_date) AS record_date
+  MIN(record_date) AS record_date,
+  any_may_be_scripted AS may_be_scripted
 FROM ranked
-GROUP BY job_id, merged_location
+-- As a key of the groups, the last lets a reader of scripts leave other jobs out before they are merged.
+GROUP BY job_id, merged_location, any_may_be_scripted
 
 UNION ALL
 
@@ -61,9 +62,8 @@ SELECT
   output_row_count, cache_hit, reservation, edition, error_result_code, error_result_message,
   query_statement, destination_uri, labels, table_uris, view_uris, copied_uris,
   STARTS_WITH(log_format, 'audit') AS is_audited,
-  record_date
-FROM whole_records AS records
+  record_date,
+  may_be_scripted
+FROM nearby_job_records AS records
 LEFT JOIN repeated_jobs AS repeats ON repeats.job_id = records.job_id
 WHERE repeats.job_id IS NULL
-  AND record_kind = 'job'
-  AND record_date BETWEEN DATE_SUB(@start_date, INTERVAL 1 DAY) AND DATE_ADD(@end_date, INTERVAL 1 DAY)

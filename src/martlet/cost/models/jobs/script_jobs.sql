@@ -4,6 +4,4 @@ SELECT
   end_time, total_billed_bytes, principal_email, caller_supplied_user_agent, labels, dbt_info, dbt_invocation_id,
   sheets_trigger, data_source_id
 FROM described_jobs
-WHERE job_date BETWEEN @start_date AND @end_date
-  -- A partial export may lack the statement type.
-  AND (COALESCE(statement_type, 'SCRIPT') = 'SCRIPT' OR parent_job_id IS NOT NULL OR STRPOS(job_id, ':script_job_') > 0)
+WHERE job_date BETWEEN @start_date AND @end_date AND may_be_scripted
