@@ -171,6 +171,14 @@ def test_top_groups_queries_that_differ_only_in_literals(build):
     ]
 
 
+def test_comments_and_indents_do_not_part_a_shape(build):
+    openings = ["", "/* é */", "/* a */ /* b */", "/*/ 'a */", "/* -- */ # b\n"]
+    gaps = ["\n" + " " * width for width in (0, 1, 2, 3, 4, 8, 11, 16)] + [" \n\n    \n\t"]
+    queries = [f"{opening}SELECT{gap}a{gap}FROM t" for opening in openings for gap in gaps]
+    top = build(*(Job(str(n), query=query) for n, query in enumerate(queries))).cost.top("query")
+    assert [(row["query"], row["jobs"]) for row in top] == [("SELECT a FROM t", 45)]
+
+
 def test_a_pasted_list_of_thousands_of_ids_has_the_shape_of_a_short_one(build):
     ids = ",\n\t".join(map(str, range(5000)))
     queries = [

@@ -1,19 +1,31 @@
 -- Each row of `statements`, with its text's comments and literals taken out.
 -- Each pass also matches what it must leave alone, since a comment can hold a quote and a string a `--`.
 -- A text that was cut in the log may end inside either.
-WITH uncommented AS (
+-- A pattern costs by the match, so dbt's opening comment and the usual indents go first, by cheaper means.
+WITH opened AS (
   SELECT
     *,
     IF(
-      REGEXP_CONTAINS(query_statement, r'--|#|/\*'),
-      REGEXP_REPLACE(
-        query_statement,
-        r"""(?s)(`[^`]*`|'{3}.*?(?:'{3}|$)|"{3}.*?(?:"{3}|$)|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|$)""",
-        r'\1'
-      ),
+      STARTS_WITH(query_statement, '/* ') AND STRPOS(query_statement, '*/') > 0,
+      SUBSTR(query_statement, STRPOS(query_statement, '*/') + 2),
       query_statement
     ) AS code
   FROM statements
+),
+
+uncommented AS (
+  SELECT
+    * EXCEPT (code),
+    IF(
+      STRPOS(code, '--') + STRPOS(code, '#') + STRPOS(code, '/*') > 0,
+      REGEXP_REPLACE(
+        code,
+        r"""(?s)(`[^`]*`|'{3}.*?(?:'{3}|$)|"{3}.*?(?:"{3}|$)|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|$)""",
+        r'\1'
+      ),
+      code
+    ) AS code
+  FROM opened
 ),
 
 -- A pasted list of ids is two numbers here, since masking its thousands one by one takes ten times as long.
@@ -40,7 +52,13 @@ masked AS (
 ),
 
 spaced AS (
-  SELECT * EXCEPT (code), REGEXP_REPLACE(REPLACE(code, '\n', ' '), r'\s\s+|[\t\f\r]', ' ') AS code
+  SELECT
+    * EXCEPT (code),
+    REGEXP_REPLACE(
+      REPLACE(REPLACE(REPLACE(REPLACE(code, '\n        ', ' '), '\n    ', ' '), '\n  ', ' '), '\n', ' '),
+      r'\s\s+|[\t\f\r]',
+      ' '
+    ) AS code
   FROM masked
 )
 
