@@ -34,22 +34,26 @@ WITH looked_up AS (
   WHERE event_date BETWEEN @start_date AND @end_date
 ),
 
-located AS (
+cut AS (
   SELECT
     *,
-    NULLIF(IF(
-      STRPOS(page_location_param, '?') + STRPOS(page_location_param, '#') = 0,
-      page_location_param, SPLIT(REPLACE(page_location_param, '#', '?'), '?')[SAFE_OFFSET(0)]
-    ), '') AS url_base,
     IF(
-      STRPOS(page_location_param, '?') > 0,
-      NULLIF(REGEXP_EXTRACT(page_location_param, r'^[^?#]*\?([^#]*)'), ''), NULL
-    ) AS url_query,
+      STRPOS(page_location_param, '#') > 0,
+      SUBSTR(page_location_param, 1, STRPOS(page_location_param, '#') - 1), page_location_param
+    ) AS url,
     IF(
       STRPOS(page_location_param, '#') > 0,
       NULLIF(SUBSTR(page_location_param, STRPOS(page_location_param, '#') + 1), ''), NULL
     ) AS fragment
   FROM looked_up
+),
+
+located AS (
+  SELECT
+    *,
+    NULLIF(IF(STRPOS(url, '?') > 0, SUBSTR(url, 1, STRPOS(url, '?') - 1), url), '') AS url_base,
+    IF(STRPOS(url, '?') > 0, NULLIF(SUBSTR(url, STRPOS(url, '?') + 1), ''), NULL) AS url_query
+  FROM cut
 ),
 
 parsed AS (
