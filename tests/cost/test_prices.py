@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
-from tests.cost.logs import HOUR_MS, Job, column, costs, jobs_json, rest, v1, v2
+from martlet import Project
+from tests.cost.logs import HOUR_MS, Job, column, costs, jobs_json, rest, v1, v2, write_lines
 
 RESERVATION = "projects/admin/locations/US/reservations/bi"
 
@@ -83,6 +86,30 @@ def test_records_of_one_job_merge_and_v2_wins(build):
     assert project.sql("SELECT total_billed_bytes, client_type, len(view_uris) FROM cost.jobs").tuples == [
         (2**40, "Web console", 1)
     ]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"agent": "other"},
+        {"email": "other@example.com"},
+        {"labels": {"sheets_trigger": "schedule"}},
+        {"query": "SELECT 2"},
+        {"tables": ("p.d.other",)},
+        {"slot_ms": 7},
+    ],
+    ids=lambda other: next(iter(other)),
+)
+def test_records_of_one_format_that_differ_merge_alike_in_any_order(tmp_path, other):
+    job = Job("", 2, labels={"sheets_trigger": "user"}, tables=("p.d.t",))
+    pairs = [(v2(replace(job, id=name)), v2(replace(job, id=name, **other))) for name in "abcdef"]
+    marts = []
+    for step in (1, -1):
+        project = Project(tmp_path, warehouse=tmp_path / f"{step}.duckdb")
+        project.cost.build(write_lines(tmp_path / "log.json", [x for pair in pairs for x in pair[::step]]))
+        assert costs(project) == dict.fromkeys("abcdef", 12.5)
+        marts.append(project.sql("FROM cost.jobs ORDER BY job_id").tuples)
+    assert marts[0] == marts[1]
 
 
 def test_one_id_in_two_projects_or_locations_is_two_jobs(build):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
@@ -45,6 +46,7 @@ def random_log(chance):
                 (logs.v2, logs.sink, logs.analytics, logs.jobs_json, logs.rest), chance.randint(1, 2)
             )
             records += [form(member) for form in (*forms, *[logs.v1] * chance.randrange(2))]
+            records += [forms[0](replace(member, agent=f"agent {number}", slot_ms=7))] * chance.randrange(2)
     return records, usd
 
 

@@ -113,14 +113,20 @@ def _first_match(node: exp.Nullif, place: Place) -> exp.Expr:
 
 
 def _joined(node: exp.ArrayToString, place: Place) -> exp.Expr:
-    """DuckDB's own works its list out twice, to tell an empty one from NULL. These are never NULL."""
+    """DuckDB's own is an aggregate, and works its list out twice to tell an empty one from NULL."""
     array, null = node.this, node.args.get("null")
     parts = array.expressions if isinstance(array, exp.Array) else []
     if parts and null and not isinstance(parts[0], exp.Select):
-        pairs = ((node.expression.copy(), call("coalesce", part, null.copy())) for part in parts)
-        return call("concat", *[piece for pair in pairs for piece in pair][1:])
-    if array.meta.get("null_as_empty") and not null and not node.expression.find(exp.Column):
+        if null != exp.Literal.string(""):
+            parts = [call("coalesce", part, null.copy()) for part in parts]
+        return call("concat", *[piece for part in parts for piece in (node.expression.copy(), part)][1:])
+    if null:
+        return node
+    if array.meta.get("null_as_empty"):
         return call("concat_ws", node.expression, array.args["false"])
+    if isinstance(array, exp.Column):
+        joined = call("concat_ws", node.expression, array.copy())
+        return exp.If(this=exp.Is(this=array, expression=exp.Null()), true=exp.Null(), false=joined)
     return node
 
 

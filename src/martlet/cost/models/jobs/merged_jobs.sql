@@ -1,17 +1,4 @@
 -- One row per job near the window. Each column comes from the best record that has it.
-WITH ranked AS (
-  SELECT
-    records.*,
-    repeats.any_may_be_scripted,
-    -- An id is unique only within a location, which not every record gives.
-    COALESCE(records.location, repeats.first_location) AS merged_location,
-    CASE records.log_format WHEN 'audit_v2' THEN 0 WHEN 'jobs' THEN 10 WHEN 'rest' THEN 20 ELSE 30 END
-      + IF(records.total_billed_bytes IS NULL, 2, 0)
-      + IF(records.query_statement IS NULL, 1, 0) AS preference
-  FROM nearby_job_records AS records
-  JOIN repeated_jobs AS repeats ON repeats.job_id = records.job_id
-)
-
 SELECT
   job_id,
   ANY_VALUE(location HAVING MIN IF(location IS NULL, NULL, preference)) AS location,
@@ -47,7 +34,8 @@ SELECT
   LOGICAL_OR(STARTS_WITH(log_format, 'audit')) AS is_audited,
   MIN(record_date) AS record_date,
   any_may_be_scripted AS may_be_scripted
-FROM ranked
+FROM ranked_records AS ranked
+CROSS JOIN UNNEST(ranked.preferences) AS preference
 -- As a key of the groups, the last lets a reader of scripts leave other jobs out before they are merged.
 GROUP BY job_id, merged_location, any_may_be_scripted
 
