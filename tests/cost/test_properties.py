@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -12,10 +13,10 @@ from tests.rig.agreement import mart_rows
 TABLES = ["p.marts.a", "p.marts.b", "p.raw.c_20260101", "p.raw.c_20260102", "p._tmp.d"]
 
 
-def random_log(chance):
+def random_log(chance, jobs=30):
     """Records in mixed, overlapping forms, and their true cost."""
     records, usd = [], 0.0
-    for number in range(30):
+    for number in range(jobs):
         start = datetime(2026, 3, 1, chance.choice((9, 23)), 59, 30) + timedelta(
             chance.choice((0, 1, 2, 6, 8, 31, 40))
         )
@@ -80,3 +81,13 @@ def test_any_split_and_order_equals_one_build_and_every_breakdown_adds_up(tmp_pa
         "JOIN cost.dim_query_statements USING (job_key)"
     )
     assert star.tuples == [(pytest.approx(usd),)]
+
+
+@pytest.mark.slow
+def test_no_job_is_lost_where_threads_meet_its_records_in_different_orders(tmp_path):
+    chance = random.Random(0)
+    records, usd = random_log(chance, 40_000)
+    chance.shuffle(records)
+    project = Project(tmp_path)
+    project.cost.build([logs.write_lines(tmp_path / f"{n}.json", records[n::4]) for n in range(4)])
+    assert sum(project.cost.top("project").column("cost_usd")) == pytest.approx(usd)
