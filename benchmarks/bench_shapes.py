@@ -75,6 +75,17 @@ def compiled_models(scale, folder):
         write_log(folder / f"{day}.jsonl.gz", map(job_entry, jobs))
 
 
+def logged_twice(scale, folder):
+    """Half of those, in two exports that overlap whole."""
+    for file in sorted(input_of(compiled_models, scale).iterdir())[:15]:
+        for copy in "ab":
+            (folder / f"{copy}{file.name}").hardlink_to(file)
+
+
+def input_of(write, scale):
+    return cached(write.__name__ + ("-tenfold" if scale == 10 else ""), partial(write, scale))
+
+
 def hourly_runs(folder):
     """The demo's first dbt run, again every hour for a year."""
     write_dbt(folder / "demo")
@@ -100,14 +111,14 @@ def shape_figures(what, capability, write, scratch, quick):
     def builds(folder, repeat):
         first = martlet(capability, "build", folder, before=partial(store.unlink, True), repeat=repeat)
         calls = {"again": (capability, "build", folder), "`report`": ("report",)} | READERS[capability]
-        elapsed = ", ".join(f"{name} {martlet(*words).wall_seconds:.1f} s" for name, words in calls.items())
+        elapsed = ", ".join(f"{name} {martlet(*words).wall_seconds:.2f} s" for name, words in calls.items())
         return first, f"{first.peak_gb:.1f} GB; elapsed: {elapsed}"
 
-    folder = cached(write.__name__, partial(write, 1))
+    folder = input_of(write, 1)
     floor, (first, rest) = file_floor([folder / "**" / "*.gz"]), builds(folder, 3)
     yield Figure(what, f"{ratio(first, floor)}, {rest}", "5x the floor")
     if not quick:
-        tenfold, rest = builds(cached(f"{write.__name__}-tenfold", partial(write, 10)), 1)
+        tenfold, rest = builds(input_of(write, 10), 1)
         yield Figure("Ten times as many", f"{ratio(tenfold, first)}, {rest}", "12x, 4 GB")
 
 
@@ -120,17 +131,17 @@ def figures(scratch, quick):
         ("300,000 jobs in one file", "cost", one_file),
         ("100,000 jobs over 50,000 tables", "cost", many_tables),
         ("100,000 queries of 4 KB", "cost", compiled_models),
+        ("50,000 of those, each logged twice", "cost", logged_twice),
         ("3,000 queries of 100 KB", "cost", long_queries),
         ("50,000 events of 200 parameters", "ga4", wide_events),
     ):
         yield from shape_figures(*shape, scratch, quick)
 
-    runs, store = (
-        sorted((cached("hourly_runs", hourly_runs) / "runs").iterdir()),
-        ("--warehouse", "hourly.duckdb"),
-    )
+    runs = sorted((cached("hourly_runs", hourly_runs) / "runs").iterdir())
+    store = ("--warehouse", "hourly.duckdb")
+    tenth = martlet("observe", "record", *runs[: len(runs) // 10], "--warehouse", "tenth.duckdb")
     year, hour = (martlet("observe", "record", *part, *store) for part in (runs[:-1], runs[-1:]))
-    measured = f"{year.cpu_seconds:.1f} s, {year.peak_gb:.1f} GB; one more {hour.cpu_seconds:.2f} s"
-    yield Figure("Recording a year of hourly dbt runs", measured, "")
+    measured = f"{ratio(year, tenth)}, {year.peak_gb:.1f} GB; one more {hour.cpu_seconds:.2f} s"
+    yield Figure("Recording a year of hourly dbt runs, against a tenth of it", measured, "12x, 4 GB")
     check = martlet("observe", "check", *store, codes=(0, 1))
     yield Figure("`observe check` on that year", f"{check.cpu_seconds:.2f} s", "")
