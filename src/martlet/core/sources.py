@@ -58,7 +58,7 @@ class SourceFile:
     """A file whose format is told from its content. It is opened only when that is asked for.
 
     `found_in` is the folder that was searched, if the user did not name the file itself.
-    Paths are held as text: where a build looks at 100,000 files, making a `Path` of each costs more than the disk.
+    Paths are held as text, since making a `Path` takes longer than asking the disk about it.
     """
 
     def __init__(self, path: Source, found_in: Path | None = None, absolute: str | None = None) -> None:
