@@ -6,7 +6,7 @@ SELECT
   COALESCE(records.location, repeats.first_location) AS merged_location,
   -- In an array, since DuckDB would otherwise work it out anew for each column.
   [
-    CASE records.log_format WHEN 'audit_v2' THEN 0 WHEN 'jobs' THEN 10 WHEN 'rest' THEN 20 ELSE 30 END
+    records.format_rank
     + IF(records.total_billed_bytes IS NULL, 2, 0)
     + IF(records.query_statement IS NULL, 1, 0)
     -- A fraction made from the content breaks ties. `jobs` merges twice and joins the two results, so a choice

@@ -3,7 +3,7 @@ SELECT
   job_id,
   MIN(location) AS first_location,
   LOGICAL_OR(may_be_scripted) AS any_may_be_scripted,
-  COUNT(*) > 2 OR MIN(log_format) = MAX(log_format) AS may_repeat_a_format
+  COUNT(*) > 2 OR MIN(format_rank) = MAX(format_rank) AS may_repeat_a_format
 FROM nearby_job_records
 GROUP BY job_id
 HAVING COUNT(*) > 1
