@@ -58,7 +58,8 @@ class SourceFile:
     """A file whose format is told from its content. It is opened only when that is asked for.
 
     `found_in` is the folder that was searched, if the user did not name the file itself.
-    Paths are held as text, since making a `Path` takes longer than asking the disk about it.
+    Paths are held as text, since making a `Path` takes longer than asking the disk about it. For the same
+    reason, whoever lists a folder gives the `absolute` path too.
     """
 
     def __init__(self, path: Source, found_in: Path | None = None, absolute: str | None = None) -> None:
