@@ -117,9 +117,8 @@ def _joined(node: exp.ArrayToString, place: Place) -> exp.Expr:
     array, null = node.this, node.args.get("null")
     parts = array.expressions if isinstance(array, exp.Array) else []
     if parts and null and not isinstance(parts[0], exp.Select):
-        if null != exp.Literal.string(""):
-            parts = [call("coalesce", part, null.copy()) for part in parts]
-        return call("concat", *[piece for part in parts for piece in (node.expression.copy(), part)][1:])
+        filled = (exp.Coalesce(this=part, expressions=[null.copy()]) for part in parts)
+        return _concat([piece for part in filled for piece in (node.expression.copy(), part)][1:])
     if null:
         return node
     if array.meta.get("null_as_empty"):
@@ -138,11 +137,14 @@ def _concatenation(node: exp.Concat, place: Place) -> exp.Expr:
             return is_filled(part.expressions[-1]) if part.expressions else False
         return part.is_string or (isinstance(part, exp.Chr) and all(code.is_int for code in part.expressions))
 
-    def bare(part: exp.Expr) -> exp.Expr:
-        is_blanked = isinstance(part, exp.Coalesce) and part.expressions == [exp.Literal.string("")]
-        return part.this if is_blanked else part
+    return _concat(node.expressions) if all(map(is_filled, node.expressions)) else node
 
-    return call("concat", *map(bare, node.expressions)) if all(map(is_filled, node.expressions)) else node
+
+def _concat(parts: list[exp.Expr]) -> exp.Expr:
+    """DuckDB's `concat`, for which `COALESCE(part, '')` is wasted work."""
+    blank = [exp.Literal.string("")]
+    bare = (p.this if isinstance(p, exp.Coalesce) and p.expressions == blank else p for p in parts)
+    return call("concat", *bare)
 
 
 def _stays_a_date(node: exp.Expr, place: Place) -> exp.Expr:
