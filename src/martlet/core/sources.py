@@ -70,7 +70,7 @@ class SourceFile:
     def __str__(self) -> str:
         return self._name
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return Path(self._name)
 
