@@ -76,7 +76,7 @@ def compiled_models(scale, folder):
 
 
 def logged_twice(scale, folder):
-    """Half of those, in two exports that overlap whole."""
+    """Half of the compiled models' jobs, in two exports that overlap whole."""
     for file in sorted(input_of(compiled_models, scale).iterdir())[:15]:
         for copy in "ab":
             (folder / f"{copy}{file.name}").hardlink_to(file)
