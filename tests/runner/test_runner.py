@@ -56,6 +56,17 @@ def test_windows_and_slices_give_what_python_does(tmp_path_factory, monkeypatch,
     assert sorted(project.sql("FROM m.around").tuples) == sorted(expected)
 
 
+@pytest.mark.parametrize(("held_bytes", "starts"), [(0, 1), (10**9, 3)])
+def test_days_that_hold_long_values_get_slices_of_their_own(project, held_bytes, starts):
+    sql = "SELECT day, UNIX_DATE(@start_date) AS n FROM seen WHERE day BETWEEN @start_date AND @end_date"
+    models = MODELS | {
+        "around": replace(MODELS["around"], sql=sql, weighed_by="held"),
+        "held": Model("held", f"SELECT day, {held_bytes} AS held_bytes FROM seen", "inline"),
+    }
+    build(project, [(0, 1), (1, 1), (2, 1)], models=models)
+    assert project.sql("SELECT count(*), count(DISTINCT n) FROM m.around").tuples == [(3, starts)]
+
+
 def test_only_what_a_change_reaches_is_rebuilt(project):
     build(project, [(0, 1), (30, 1)])
     assert build(project, [(0, 1)]) == {}

@@ -21,6 +21,7 @@ from martlet.warehouse.script import Script
 from martlet.warehouse.workspace import Workspace
 
 _MOST_RANGES = 50
+_ROW_BYTES = 700
 
 
 @contextmanager
@@ -276,7 +277,9 @@ class Build:
             return
         limits = warehouse.most_window_rows, warehouse.most_window_days
         windows = [
-            part for window in step.windows or [ALL_TIME] for part in slices(window, model, sizes, *limits)
+            part
+            for window in step.windows or [ALL_TIME]
+            for part in slices(window, model, self._weighed(model, window, sizes), *limits)
         ]
         if step.windows is None:
             warehouse.run(dialect.rebuild(table, self._query(step, windows.pop(0))), model.name)
@@ -284,6 +287,14 @@ class Build:
             warehouse.replace(
                 table, in_windows(str(model.partition_by), [window]), [self._query(step, window)]
             )
+
+    def _weighed(self, model: Model, window: Window, sizes: Mapping[date, int]) -> Mapping[date, int]:
+        """Rows by day, where long values count as the usual rows that would take their room."""
+        if not (model.weighed_by and self.warehouse.most_window_rows):
+            return sizes
+        held = self.mart.query(self.mart.models[model.weighed_by].sql, window_params(window))
+        heavy = {day: int(size // _ROW_BYTES) for day, size in self.warehouse.rows(held).tuples}
+        return {day: max(rows, heavy.get(day, 0)) for day, rows in sizes.items()}
 
 
 def _restricted(query: Query, column: str, window: Window) -> Query:

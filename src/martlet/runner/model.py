@@ -38,6 +38,9 @@ class Model:
     lookback_days: int = 0
     lookahead_days: int = 0
     require_partition_filter: bool = False
+    # An inline model of `day` and `held_bytes`: long values that this one holds in memory. Its slices are
+    # cut to fit them, however thin, so its margins must be cheap to read.
+    weighed_by: str | None = None
     # For an inline model with wide rows, of which most readers want a few columns.
     streamed: bool = False
     # Quick to work out and slow to write. BigQuery stores it all the same, since it bills each reader.

@@ -62,7 +62,7 @@ def slices(
 ) -> list[Window]:
     """Cut a window so that one statement takes on no more rows or partitions than the engine should."""
     # Each slice reads its margins again, so slices much thinner than the margins would waste the work.
-    fewest_days = 4 * (model.lookback_days + model.lookahead_days)
+    fewest_days = 0 if model.weighed_by else 4 * (model.lookback_days + model.lookahead_days)
     starts, first, rows = [window.start], None, 0
     for day in sorted(day for day in rows_by_day if window.start <= day <= window.end):
         first = first or day

@@ -1,4 +1,4 @@
--- One row per job near the window, with what its own labels and dbt comment say.
+-- One row per job that may fall in the window, with what its own labels and dbt comment say.
 SELECT
   *,
   CONCAT(job_id, '|', COALESCE(location, '')) AS located_job_id,

@@ -4,6 +4,7 @@ partition_by: job_date
 cluster_by: [client_type, principal_email]
 lookback_days: 1  # A script runs for 24 hours at most.
 lookahead_days: 1
+weighed_by: merged_text_sizes
 duckdb_compression: {job_key: uncompressed, job_id: uncompressed, query_statement: zstd}
 columns:
   job_date:

@@ -1,4 +1,4 @@
--- One row per job near the window. Each column comes from the best record that has it.
+-- One row per job that may fall in the window. Each column comes from the best record that has it.
 SELECT
   job_id,
   ANY_VALUE(location HAVING MIN IF(location IS NULL, NULL, preference)) AS location,
@@ -54,4 +54,4 @@ SELECT
   may_be_scripted
 FROM nearby_job_records AS records
 LEFT JOIN repeated_jobs AS repeats ON repeats.job_id = records.job_id
-WHERE repeats.job_id IS NULL
+WHERE repeats.job_id IS NULL AND record_date BETWEEN @start_date AND @end_date

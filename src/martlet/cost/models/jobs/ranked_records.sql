@@ -1,4 +1,4 @@
--- One row per record of a job that has several. The lower its preference, the better it is.
+-- One row per record of a job to merge. The lower its preference, the better it is.
 SELECT
   records.*,
   repeats.any_may_be_scripted,
@@ -25,4 +25,7 @@ SELECT
     ], '|', ''))), 1, 10)) AS INT64) / 1099511627776, 0)
   ] AS preferences
 FROM nearby_job_records AS records
-JOIN repeated_jobs AS repeats ON repeats.job_id = records.job_id
+JOIN repeated_jobs AS repeats
+  ON repeats.job_id = records.job_id
+  -- Always true. It lets DuckDB leave the texts of the days around the window unread.
+  AND records.record_date >= repeats.first_date AND records.record_date <= repeats.last_date

@@ -3,6 +3,7 @@ kind: window
 partition_by: job_date
 lookback_days: 1  # Records of one job may be dated a day apart.
 lookahead_days: 1
+weighed_by: merged_text_sizes
 duckdb_compression: {located_job_id: uncompressed, job_id: uncompressed, parent_job_id: uncompressed}
 columns:
   job_date:
