@@ -1,4 +1,12 @@
 -- One row per job, with all that it read, copied or exported, and why.
+-- The scans of `martlet observe` touch every model, as tests do. Finding them apart leaves other texts unread.
+WITH scans AS (
+  SELECT job_key
+  FROM jobs
+  WHERE job_date >= @start_date AND is_dbt AND dbt_execution_type IS NULL
+    AND REGEXP_CONTAINS(query_statement, r'SELECT (?:COUNT\(\*\) AS c0[ ,]|DISTINCT `[^`]+` AS c0 FROM )')
+)
+
 SELECT
   job_id,
   job_date,
@@ -8,14 +16,6 @@ SELECT
   ARRAY_CONCAT(table_uris, view_uris, copied_uris) AS uris,
   -- What a hook exports has left dbt.
   IF(statement_type = 'EXPORT_DATA' OR job_type = 'EXTRACT', NULL, COALESCE(dbt_node_id, dbt_model_name)) AS node_id,
-  -- The scans of `martlet observe` touch every model, as tests do.
-  COALESCE(
-    IF(
-      is_dbt AND dbt_execution_type IS NULL,
-      REGEXP_CONTAINS(query_statement, r'SELECT (?:COUNT\(\*\) AS c0[ ,]|DISTINCT `[^`]+` AS c0 FROM )'),
-      dbt_execution_type = 'DBT_TEST'
-    ),
-    FALSE
-  ) AS is_test
+  COALESCE(dbt_execution_type = 'DBT_TEST', job_key IN (SELECT job_key FROM scans)) AS is_test
 FROM jobs
 WHERE job_date >= @start_date AND NOT has_children
