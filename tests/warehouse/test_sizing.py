@@ -5,12 +5,12 @@ import pytest
 
 from martlet.core.sources import SourceFile
 from martlet.warehouse.duck.engine import DuckDB
+from martlet.warehouse.duck.row_sizes import row_bytes_of
 from martlet.warehouse.settings import DuckDBSettings
-from martlet.warehouse.sizing import row_bytes_of
 
 
 @pytest.mark.parametrize(
-    ("line_bytes", "file_bytes", "expected"), [(1024, 2**30, 1024), (2**22, 2**30, 2**21), (2**16, 2**27, 1)]
+    ("line_bytes", "file_bytes", "expected"), [(1024, 2**30, 1024), (2**22, 2**30, 2**20), (2**16, 2**27, 1)]
 )
 def test_lines_are_measured_in_a_large_input_only(tmp_path, line_bytes, file_bytes, expected):
     line = b'{"query": "%b"}\n' % (b"x" * (line_bytes - 14))
@@ -18,7 +18,28 @@ def test_lines_are_measured_in_a_large_input_only(tmp_path, line_bytes, file_byt
         file.write(line * (2**22 // line_bytes))
         # The rest is a hole, which takes no disk.
         file.truncate(file_bytes)
-    assert row_bytes_of([SourceFile(path)]) == expected
+    assert row_bytes_of([SourceFile(path)], DuckDBSettings()) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("jobs.parquet", "FORMAT parquet"),
+        ("jobs.csv", "DELIMITER ';'"),
+        ("jobs.csv.gz", "COMPRESSION gzip"),
+        ("jobs.json", "ARRAY true"),
+        ("jobs.json.gz", "FORMAT json, COMPRESSION gzip"),
+    ],
+)
+def test_long_rows_are_found_in_each_format_by_their_unpacked_size(tmp_path, name, options):
+    query = """'select {"a"}' || chr(10) || (SELECT string_agg(repeat(md5(CAST(n * 50 + k AS TEXT)), 12)) FROM range(50) t(k))"""
+    duckdb.execute(
+        f"COPY (SELECT n, {query} AS query FROM range(200) t(n)) TO '{tmp_path / name}' ({options})"
+    )
+    # Each copy holds 200 rows of 19 KB, and 512 MiB fit in memory.
+    file = SourceFile(tmp_path / name)
+    assert row_bytes_of([file] * 100, DuckDBSettings()) == 1
+    assert row_bytes_of([file] * 200, DuckDBSettings()) == pytest.approx(19_300, rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,7 @@ class Build:
         self._history = [name for name in mart.inputs if mart.models[name].kind == "history"]
         self.has_history = any(name in self._existing for name in self._history)
         self._loads: list[dict[str, Any]] = []
+        self._held_bytes: dict[tuple[str, Window], dict[date, float]] = {}
         if missing := [name for name in self._history if name not in self._existing]:
             # With history gone, what was remembered about its sources would keep them from being read again.
             self._state.clear()
@@ -292,9 +293,11 @@ class Build:
         """Rows by day, where long values count as the usual rows that would take their room."""
         if not (model.weighed_by and self.warehouse.most_window_rows):
             return sizes
-        held = self.mart.query(self.mart.models[model.weighed_by].sql, window_params(window))
-        heavy = {day: int(size // _ROW_BYTES) for day, size in self.warehouse.rows(held).tuples}
-        return {day: max(rows, heavy.get(day, 0)) for day, rows in sizes.items()}
+        if (key := (model.weighed_by, window)) not in self._held_bytes:
+            query = self.mart.query(self.mart.models[model.weighed_by].sql, window_params(window))
+            self._held_bytes[key] = dict(self.warehouse.rows(query).tuples)
+        held = self._held_bytes[key]
+        return {day: max(rows, int(held.get(day, 0) // _ROW_BYTES)) for day, rows in sizes.items()}
 
 
 def _restricted(query: Query, column: str, window: Window) -> Query:

@@ -2,30 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from math import isqrt
-
-from martlet.core.sources import SourceFile
 
 _VECTOR_ROWS = 2048
 # Small groups stay in the CPU's cache and reuse its memory.
 _MOST_GROUP_ROWS = 32_768
 _GROUP_BYTES = 2**28
-_SAMPLE_BYTES = 2**21
 _ONE_THREAD_BYTES = 120 * 10**6
 _VECTORS_A_THREAD = 4
-
-
-def row_bytes_of(files: Sequence[SourceFile]) -> int:
-    """The usual length of a line of JSON. It is 1 for other formats, and for too few to fill a group."""
-    if sum(file.size_bytes for file in files) < _GROUP_BYTES:
-        return 1
-    largest = max(files, key=lambda file: file.size_bytes)
-    if largest.format != "json":
-        return 1
-    with largest.open() as content:
-        sample = content.read(_SAMPLE_BYTES)
-    return len(sample) // max(1, sample.count(b"\n"))
 
 
 def group_rows(row_bytes: int) -> int:

@@ -15,7 +15,6 @@ from martlet.warehouse.base import Warehouse
 from martlet.warehouse.dialect import Dialect
 from martlet.warehouse.script import Script
 from martlet.warehouse.settings import BigQuerySettings, DuckDBSettings
-from martlet.warehouse.sizing import row_bytes_of
 
 if TYPE_CHECKING:
     from martlet.warehouse.bigquery.engine import BigQuery
@@ -73,7 +72,10 @@ class Workspace:
         if addresses and script and self.is_local:
             # Only BigQuery can run a script that reads BigQuery, so it builds in the source's project.
             return replace(self, warehouse=Address(addresses[0].project))
-        return replace(self, near=next(iter(addresses), self.near), row_bytes=row_bytes_of(files))
+        from martlet.warehouse.duck.row_sizes import row_bytes_of
+
+        row_bytes = row_bytes_of(files, self.duckdb)
+        return replace(self, near=next(iter(addresses), self.near), row_bytes=row_bytes)
 
     @contextmanager
     def open(self, *, write: bool = False, script: bool = False) -> Iterator[Warehouse]:
