@@ -12,6 +12,7 @@ from martlet.core.dates import ALL_TIME, Window, windows_of
 from martlet.core.errors import InputError, WarehouseError
 from martlet.core.rows import Rows
 from martlet.runner.mart import Mart, window_params
+from martlet.runner.model import Model
 from martlet.runner.plan import Step, plan, slices
 from martlet.runner.result import STEP_COLUMNS, BuildOptions, BuildResult
 from martlet.runner.state import STATE_TABLE, State
