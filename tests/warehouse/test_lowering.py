@@ -59,6 +59,7 @@ EXPRESSIONS = [
     ("DATE_ADD(DATE '2026-01-31', INTERVAL id MONTH)", "AS DATE"),
     ("DATE_SUB(DATE '2026-03-01', INTERVAL id DAY)", "AS DATE"),
     ("DATE_TRUNC(DATE '2026-03-09', MONTH)", "AS DATE"),
+    ("UNIX_SECONDS(TIMESTAMP_MICROS(id * 900000 - 2000000))", "FLOOR("),
     ("0.1 + 0.2 = 0.3", "AS DOUBLE"),
     ("number / id", "ERROR"),
     ("JSON_VALUE(text, '$.a')", "TRY_CAST("),

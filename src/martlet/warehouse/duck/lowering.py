@@ -151,6 +151,11 @@ def _stays_a_date(node: exp.Expr, place: Place) -> exp.Expr:
     return _cast(node, exp.DType.DATE)
 
 
+def _whole_seconds(node: exp.UnixSeconds, place: Place) -> exp.Expr:
+    """DuckDB's cast would round the fraction."""
+    return _cast(call("floor", call("epoch", node.this)), exp.DType.BIGINT)
+
+
 def _float_literal(node: exp.Literal, place: Place) -> exp.Expr:
     """DuckDB reads 0.1 as a DECIMAL."""
     return _cast(node, exp.DType.DOUBLE) if node.is_number and not node.is_int else node
@@ -216,4 +221,5 @@ _REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
     exp.Subquery: array_subquery_to_lambda,
     exp.Trim: _trim,
     exp.TryCast: _conversion,
+    exp.UnixSeconds: _whole_seconds,
 }
