@@ -24,12 +24,20 @@ families AS (
     stem,
     MAX(project_id) AS project_id,
     MAX(principal_email) AS principal_email,
-    [MIN(job_date), DATE_SUB(MIN(job_date), INTERVAL 1 DAY)] AS script_dates,
+    MIN(job_date) AS job_date,
     MIN(start_time) AS start_time,
     MAX(end_time) AS end_time,
     COALESCE(SUM(total_billed_bytes), 0) AS total_billed_bytes
   FROM orphans
   GROUP BY stem
+),
+
+-- Joined by the minute, a family meets few of the thousands of scripts that one principal may run in a day.
+running AS (
+  SELECT scripts.*, DIV(UNIX_MICROS(start_time), 60000000) + passed AS running_minute
+  FROM scripts
+  CROSS JOIN UNNEST(GENERATE_ARRAY(0, LEAST(TIMESTAMP_DIFF(end_time, start_time, MINUTE) + 1, 2880))) AS passed
+  WHERE statement_type = 'SCRIPT' AND end_time >= start_time
 ),
 
 -- Their script ran around them, for the same principal. One whose bytes are their sum is the surest.
@@ -46,15 +54,14 @@ guesses AS (
         scripts.located_job_id
     ) AS choice
   FROM families
-  CROSS JOIN UNNEST(families.script_dates) AS script_date
-  JOIN scripts
+  JOIN running AS scripts
     ON scripts.project_id = families.project_id
     AND COALESCE(scripts.principal_email, '') = COALESCE(families.principal_email, '')
-    AND scripts.job_date = script_date
-  WHERE scripts.start_time <= families.start_time
+    AND scripts.running_minute = DIV(UNIX_MICROS(families.start_time), 60000000)
+  WHERE scripts.job_date BETWEEN DATE_SUB(families.job_date, INTERVAL 1 DAY) AND families.job_date
+    AND scripts.start_time <= families.start_time
     AND scripts.end_time >= families.end_time
     AND COALESCE(scripts.total_billed_bytes, 0) >= families.total_billed_bytes
-    AND scripts.statement_type = 'SCRIPT'
     AND scripts.located_job_id NOT IN (SELECT script_key FROM named_links)
 )
 
