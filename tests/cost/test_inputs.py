@@ -2,6 +2,7 @@ import gzip
 import json
 from dataclasses import replace
 
+import duckdb
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
@@ -207,3 +208,38 @@ def test_many_small_files_are_all_read_and_a_bad_one_among_them_is_named(cli, pr
     project.workspace.warehouse.touch()
     project.cost.build(folder)
     assert costs(project) == {f"j{number}": 6.25 for number in range(120)}
+
+
+@pytest.mark.parametrize("has_untidy", [False, True])
+def test_csv_files_saved_in_many_ways_are_read_together_and_a_bad_one_is_named(
+    cli, project, tmp_path, has_untidy
+):
+    (folder := tmp_path / "logs").mkdir()
+    for number in range(12):
+        jobs = [replace(JOB, id=f"j{number}_{n}", query="SELECT 1,\n2") for n in range(2)]
+        saved = logs.write_csv(folder / f"{number:02}.csv", jobs, lineterminator="\n").read_bytes()
+        ways = [saved, saved.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + saved, saved.rstrip()]
+        ways += [saved + b",,\r\n"] * has_untidy
+        (folder / f"{number:02}.csv").write_bytes(ways[number % len(ways)])
+    good = (folder / "07.csv").read_bytes()
+    for bad in (
+        good.replace(b"1234567", b"lots"),
+        good.replace(b"1234567", b"-1"),
+        good.replace(b"1234567", b"1,2"),
+        good.replace(b"SELECT 1", b"\xff"),
+        good[: good.rindex(b"SELECT 1")],
+    ):
+        (folder / "07.csv").write_bytes(bad)
+        assert cli("cost", "build", "logs").err.startswith("Error: logs/07.csv: ")
+    (folder / "07.csv").write_bytes(good)
+    project.cost.build(folder)
+    assert costs(project) == {f"j{number}_{n}": 12.5 for number in range(12) for n in range(2)}
+
+
+def test_a_printed_script_reads_each_of_several_csv_files(cli, tmp_path):
+    for name in "ab":
+        logs.write_csv(tmp_path / f"{name}.csv", [Job(name)], lineterminator="\n")
+    with duckdb.connect() as connection:
+        connection.execute(cli("cost", "build", "a.csv", "b.csv", "--print-sql").out)
+        found = connection.execute("SELECT job_id, estimated_cost_usd FROM cost.jobs ORDER BY 1").fetchall()
+    assert found == [("p:a", 6.25), ("p:b", 6.25)]

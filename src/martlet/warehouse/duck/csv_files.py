@@ -64,19 +64,25 @@ def edge_rows(file: SourceFile, header: Header) -> tuple[list[list[str]], list[l
     return filled(_lines(file.head)[header.lines_above + 1 :])[:1], filled(_lines(tail))[-_LAST_ROWS:]
 
 
-def scan_text(duck: DuckDB, file: SourceFile, header: Header) -> str:
-    """A FROM item with a VARCHAR column `c0`, `c1`... for each name, less empty rows and repeated headers."""
+def scan_text(duck: DuckDB, files: Sequence[SourceFile], header: Header) -> str:
+    """A FROM item with the rows of files that have one header, less empty rows and repeated headers.
+
+    It has a VARCHAR column `c0`, `c1`... for each name, and the path of the row's file in `filename`.
+    """
     string = duck.dialect.string
-    path, compression, skip = file.key, compression_of(file), header.lines_above
-    if not is_tidy(file, header):
-        copy = _tidy_copy(file, header, duck.scratch_folder)
-        path, compression, skip = str(copy), "uncompressed", 0
     names = [f"c{n}" for n in range(len(header.names))]
-    columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
+    # Given many files, DuckDB would drop a row that is cut inside quotes without a word.
+    if len(files) == 1 and is_tidy(files[0], header):
+        path, stored = files[0].key, names
+        options = f"skip = {header.lines_above}, compression = '{compression_of(files[0])}', filename = true"
+    else:
+        path, stored = str(_tidy_copy(files, header, duck.scratch_folder)), [*names, "filename"]
+        options = "compression = 'uncompressed'"
+    columns = ", ".join(f"{name}: 'VARCHAR'" for name in stored)
     scan = (
-        f"read_csv({string(glob.escape(path))}, auto_detect = false, skip = {skip}, header = true, "
+        f"read_csv({string(glob.escape(path))}, {options}, auto_detect = false, header = true, "
         f"delim = {string(header.separator)}, quote = '\"', escape = '\"', columns = {{{columns}}}, "
-        f"compression = '{compression}', max_line_size = {MAX_LINE_BYTES}, hive_partitioning = false)"
+        f"max_line_size = {MAX_LINE_BYTES}, hive_partitioning = false)"
     )
     cells = ", ".join(f"nullif(trim({name}), '') AS {name}" for name in names)
     titles = zip(names, header.names, strict=True)
@@ -87,7 +93,7 @@ def scan_text(duck: DuckDB, file: SourceFile, header: Header) -> str:
         if title
     )
     is_filled = f"COALESCE({', '.join(names)}) IS NOT NULL"
-    return f"(FROM (SELECT {cells} FROM {scan}) WHERE {is_filled} AND NOT ({is_header}))"
+    return f"(FROM (SELECT {cells}, filename FROM {scan}) WHERE {is_filled} AND NOT ({is_header}))"
 
 
 def line_blocks(file: SourceFile) -> Iterator[bytes]:
@@ -113,22 +119,31 @@ def is_tidy(file: SourceFile, header: Header) -> bool:
     return not returns or returns == feeds == pairs
 
 
-def _tidy_copy(file: SourceFile, header: Header, folder: Path) -> Path:
+def _tidy_copy(files: Sequence[SourceFile], header: Header, folder: Path) -> Path:
     """DuckDB takes the first line's end for all. A title with another, or a quote, can lose every row."""
     copy = folder / f"{uuid4().hex}.csv"
+    with replacing(copy) as part, part.open("w", encoding="utf-8", newline="") as out:
+        writer = csv.writer(out, delimiter=header.separator)
+        writer.writerow([*header.names, "filename"])
+        for file in files:
+            path = file.key
+            writer.writerows([*row, path] for row in islice(_filled_rows(file, header), 1, None))
+    return copy
+
+
+def _filled_rows(file: SourceFile, header: Header) -> Iterator[list[str]]:
+    """From the header on."""
     csv.field_size_limit(MAX_LINE_BYTES)
-    with file.open() as content, replacing(copy) as part, part.open("w", encoding="utf-8", newline="") as out:
+    with file.open() as content:
         lines = islice(io.TextIOWrapper(content, "utf-8-sig", newline=""), header.lines_above, None)
         reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-        writer = csv.writer(out, delimiter=header.separator)
         try:
             for row in (row for row in reader if "".join(row).strip()):
                 if len(row) < len(header.names) or "".join(row[len(header.names) :]):
                     raise csv.Error(f"{len(row)} values, where the header has {len(header.names)}")
-                writer.writerow(row[: len(header.names)])
+                yield row[: len(header.names)]
         except csv.Error as error:
             line = header.lines_above + reader.line_num
             raise InputError(f"{file}: line {line} is cut or malformed ({error}).") from None
         except UnicodeDecodeError:
             raise InputError(f"{file}: not UTF-8 text. Save it as UTF-8.") from None
-    return copy

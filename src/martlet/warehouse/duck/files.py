@@ -6,7 +6,7 @@ import glob
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from martlet.core.errors import InputError, WarehouseError
@@ -31,6 +31,8 @@ from martlet.warehouse.shapes import Layout, Shape, fold, json_type
 _BATCH_BYTES = 2**30
 _USUAL_COMPRESSION = 12
 _MOST_SAMPLED_FILES = 20
+# CSV files are joined by copying, which for a larger one takes longer than a statement of its own.
+_SMALL_CSV_BYTES = 2**20
 
 
 @dataclass
@@ -97,9 +99,10 @@ class FileReader:
                 found.header,
                 file.format,
                 file.gzipped,
+                file.key if found.header and file.size_bytes > _SMALL_CSV_BYTES else None,
             )
             batch, weight = filling.get(key, (found, _BATCH_BYTES))
-            if weight >= _BATCH_BYTES or found.header:
+            if weight >= _BATCH_BYTES:
                 batch, weight = found, 0
                 batches.append(batch)
             batch.files.append(file)
@@ -119,17 +122,23 @@ class FileReader:
 
     def in_script(self, batch: Batch) -> Subquery:
         """The batch in the declared shape, for SQL that is run after this command."""
-        if batch.header and not is_tidy(batch.files[0], batch.header):
-            raise InputError(
-                f"{batch.files[0]}: must be tidied before SQL can read it, which a script cannot do. "
-                "Save it as plain CSV, or try --dry-run."
-            )
-        return self._relation(batch)
+        if not batch.header:
+            return self._relation(batch)
+        for file in batch.files:
+            if not is_tidy(file, batch.header):
+                raise InputError(
+                    f"{file}: must be tidied before SQL can read it, which a script cannot do. "
+                    "Save it as plain CSV, or try --dry-run."
+                )
+        scans = (self._relation(replace(batch, files=[file])).sql for file in batch.files)
+        return Subquery("\nUNION ALL\n".join(scans))
 
     def _relation(self, batch: Batch) -> Subquery:
         actual, layout, origin = batch.actual, batch.layout, "filename"
         if batch.header:
-            scan, origin = self._scan_csv(batch.files[0], batch.header), self._string(str(batch.files[0]))
+            # A file may have a column of the usual name.
+            origin = "martlet_file"
+            scan = self._scan_csv(batch.files, batch.header, origin)
         elif batch.actual:
             scan = self._scan_parquet(batch.files)
         else:
@@ -289,10 +298,12 @@ class FileReader:
             columns[name] = sql, Type("STRUCT", fields=tuple((n, kind) for n, (_, kind) in fields))
         return columns
 
-    def _scan_csv(self, file: SourceFile, header: Header) -> str:
+    def _scan_csv(self, files: Sequence[SourceFile], header: Header, origin: str) -> str:
         columns = self._csv_columns(_cells(header)).items()
         listed = [f"{sql} AS {self._duck.dialect.identifier(name)}" for name, (sql, _) in columns]
-        return f"(SELECT {', '.join(listed)} FROM {scan_text(self._duck, file, header)})"
+        return (
+            f"(SELECT {', '.join(listed)}, filename AS {origin} FROM {scan_text(self._duck, files, header)})"
+        )
 
 
 def _cells(header: Header) -> list[tuple[str, str]]:

@@ -153,6 +153,6 @@ class _Reader:
         header = _header_of(file, self._usage)
         self._separators.add(header.separator)
         positions = self._positions(file, header.names)
-        scan = scan_text(self._duck, file, header)
+        scan = scan_text(self._duck, [file], header)
         refuse_total_rows(self._duck, file, header, scan)
         return self._select({name: f"c{n}" for name, n in positions.items()}, scan)
