@@ -23,6 +23,14 @@ def small_files(scale, folder):
         write_log(folder / f"{number // 500}" / f"{number}.json.gz", finished_jobs(number, job))
 
 
+def small_shards(scale, folder):
+    shop = Shop(random.Random(0))
+    for day in (date(2026, 1, 1) + timedelta(n) for n in range(10 * scale)):
+        events = list(shop.day(day, 2000))
+        for number in range(1000):
+            write_log(folder / f"events_{day:%Y%m%d}-{number:012}.json.gz", events[number::1000])
+
+
 def one_file(scale, folder):
     days = logs(300_000 * scale, 90 if scale == 1 else 91, finished_jobs)[:90]
     (folder / "all.jsonl.gz").write_bytes(b"".join(file.read_bytes() for file in days))
@@ -133,6 +141,7 @@ def figures(scratch, quick):
         ("100,000 queries of 4 KB", "cost", compiled_models),
         ("50,000 of those, each logged twice", "cost", logged_twice),
         ("3,000 queries of 100 KB", "cost", long_queries),
+        ("10,000 files of a dozen events", "ga4", small_shards),
         ("50,000 events of 200 parameters", "ga4", wide_events),
     ):
         yield from shape_figures(*shape, scratch, quick)

@@ -1,10 +1,12 @@
 """Each rewrite gives on DuckDB what ZetaSQL gives for the GoogleSQL as written."""
 
 from contextlib import closing
+from datetime import datetime, timedelta, timezone
 
 import pytest
 
 from martlet import InputError
+from martlet.core.types import Typed
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.query import Query
 from martlet.warehouse.settings import DuckDBSettings
@@ -101,3 +103,13 @@ def test_division_by_zero_fails_on_both(duck):
         zeta.query(sql)
     with pytest.raises(InputError, match="division by zero"):
         duck.rows(Query(sql))
+
+
+def test_a_long_list_is_the_same_value_as_a_short_one(duck):
+    moment = datetime(2026, 3, 1, 12, 0, 0, 5, timezone(timedelta(hours=2)))
+    items = [{"name": "a'\"\\\0é\n", "at": moment, "unlisted": 1}, {"name": "null"}]
+    expected = [("a'\"\\\0é\n", datetime(2026, 3, 1, 10, 0, 0, 5)), ("null", None)]
+    for copies in (1, 200):
+        given = Typed("ARRAY<STRUCT<name STRING, at TIMESTAMP>>", items * copies)
+        query = Query("SELECT item.name, item.`at` FROM UNNEST(@given) AS item", {"given": given})
+        assert duck.rows(query).tuples == expected * copies

@@ -22,7 +22,7 @@ from martlet.core.errors import NO_ROOM, InputError, utf8
 from martlet.core.progress import Progress
 
 Source = str | os.PathLike[str]
-Format = Literal["json", "json_array", "json_stream", "parquet", "avro", "text", "empty"]
+Format = Literal["json", "json_array", "parquet", "avro", "text", "empty"]
 
 _HEAD_BYTES = 16_384
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".avro", ".csv", ".tsv")

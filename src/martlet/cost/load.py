@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
@@ -15,7 +16,7 @@ from martlet.runner.build import Build
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.files import Batch, FileReader
-from martlet.warehouse.duck.packing import is_worth_packing, packed
+from martlet.warehouse.duck.packing import blame, is_worth_packing
 from martlet.warehouse.query import Query, Subquery, TableName
 
 FAULT = """CASE
@@ -128,7 +129,7 @@ class _Loader:
                 counts = _tally(self._engine, staged)
             except InputError as error:
                 if isinstance(error, FaultyRecord) or is_worth_packing(batch.files):
-                    self._blame(batch)
+                    blame(batch.files, partial(self._try, batch))
                 raise
             self.waiting.append(staged)
             self._stack.push(stack.pop_all())
@@ -157,29 +158,16 @@ class _Loader:
         if self._build.is_script:
             yield records_of(self._build, reader.in_script(batch))
             return
-        with ExitStack() as stack:
-            if is_worth_packing(batch.files):
-                batch = replace(batch, files=[stack.enter_context(packed(batch.files, duck.scratch_folder))])
-            yield records_of(self._build, stack.enter_context(reader.reading(batch)))
+        with reader.reading(batch) as rows:
+            yield records_of(self._build, rows)
 
-    def _blame(self, batch: Batch) -> None:
-        """Halve the files until one is left, and raise its error. Our own transaction may have ended."""
-
-        def read(files: list[SourceFile]) -> None:
-            with (
-                self._build.workspace.local() as duck,
-                self._staged(duck, duck, replace(batch, files=files)) as name,
-            ):
-                _tally(duck, name)
-
-        files = batch.files
-        while len(files) > 1:
-            first, files = files[: len(files) // 2], files[len(files) // 2 :]
+    def _try(self, batch: Batch, files: list[SourceFile]) -> None:
+        """In an engine of its own, since our transaction may have ended."""
+        with (
+            self._build.workspace.local() as duck,
+            self._staged(duck, duck, replace(batch, files=files)) as name,
+        ):
             try:
-                read(first)
-            except InputError:
-                files = first
-        try:
-            read(files)
-        except FaultyRecord as fault:
-            raise InputError(f"{files[0]}: {fault}. Mend or remove that record.") from None
+                _tally(duck, name)
+            except FaultyRecord as fault:
+                raise InputError(f"{files[0]}: {fault}. Mend or remove that record.") from None

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
@@ -15,8 +17,13 @@ from martlet.ga4.origins import Origin, is_user_table
 from martlet.ga4.shape import EXPORT
 from martlet.runner.build import Build, on_days
 from martlet.warehouse.duck.avro import as_json_lines
+from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.files import Batch, FileReader
+from martlet.warehouse.duck.packing import blame, is_worth_packing
 from martlet.warehouse.query import Query
+
+# By the file that is read, the one that the user has. They differ for Avro, which is converted.
+_Originals = Mapping[SourceFile, SourceFile]
 
 
 def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
@@ -44,32 +51,50 @@ def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
         counts["sources_read"] = len(fresh)
         readable = [file for file in usable if not _is_empty(file, originals[file])]
 
-        @contextmanager
-        def events(batch: Batch) -> Iterator[Query]:
-            origins = {file.key: _origin(originals[file]) for file in batch.files}
-            with nullcontext(reader.in_script(batch)) if build.is_script else reader.reading(batch) as rows:
-                yield events_of(build, rows, described(engine, origins))
-
         batches = reader.batches(readable)
         for file in readable:
             _require_params(file)
         if engine is not build.warehouse and not build.options.dry_run:
             # BigQuery cannot take back the batches that came before a bad file.
             for batch in batches[1:]:
-                with ExitStack() as trial:
-                    with events(batch) as query:
-                        staged = trial.enter_context(engine.staged(query))
-                    parts_in(engine, staged, Query("TRUE"))
+                with _blaming(build, batch, originals):
+                    _try(build, batch, originals, batch.files)
         with progress.task("Reading events", sum(file.size_bytes for file in readable)) as advance:
             for batch in batches:
                 names = [originals[file].key for file in batch.files]
-                counts += keep_events(build, engine, events(batch), names)
+                with _blaming(build, batch, originals):
+                    counts += keep_events(build, engine, _events(build, duck, batch, originals), names)
                 advance(batch.size_bytes)
         _drop_rows_of(build, [originals[file] for file in usable if file.format == "empty"])
     for file in fresh:
         build.remember(file.key, file.fingerprint)
     build.note_load(str(fresh[0]) if len(fresh) == 1 else f"{len(fresh):,} files", "all dates")
     return counts
+
+
+@contextmanager
+def _events(build: Build, duck: DuckDB, batch: Batch, originals: _Originals) -> Iterator[Query]:
+    reader, origins = FileReader(duck, EXPORT), {file.key: _origin(originals[file]) for file in batch.files}
+    with nullcontext(reader.in_script(batch)) if build.is_script else reader.reading(batch) as rows:
+        yield events_of(build, rows, described(duck, origins))
+
+
+@contextmanager
+def _blaming(build: Build, batch: Batch, originals: _Originals) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        if is_worth_packing(batch.files):
+            blame(batch.files, partial(_try, build, batch, originals))
+        raise
+
+
+def _try(build: Build, batch: Batch, originals: _Originals, files: list[SourceFile]) -> None:
+    """Read some of the batch's files in an engine of their own, and keep nothing."""
+    with build.workspace.local() as duck, ExitStack() as trial:
+        with _events(build, duck, replace(batch, files=files), originals) as query:
+            staged = trial.enter_context(duck.staged(query))
+        parts_in(duck, staged, Query("TRUE"))
 
 
 def _origin(file: SourceFile) -> tuple[Origin, datetime]:

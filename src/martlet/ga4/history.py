@@ -71,7 +71,10 @@ def keep_events(
             build.replace(HISTORY, None, query, engine, ())
         return Counter()
     history = build.mart.table(HISTORY)
-    named = Query("source_name IN (SELECT name FROM UNNEST(@names) AS name)", {"names": list(names)})
+    named = Query(
+        "source_name IN (SELECT name FROM UNNEST(@names) AS name)",
+        {"names": Typed("ARRAY<STRING>", list(names))},
+    )
     with ExitStack() as stack:
         # New sources go straight in, which saves writing them twice.
         if is_direct := build.can_undo_writes_of(engine) and not _holds(engine, history.name, named):

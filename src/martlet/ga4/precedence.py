@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -62,11 +62,23 @@ def settle(held: Iterable[Part], fresh: Iterable[Part]) -> tuple[list[Part], lis
         reread = {part.key: part for part in new}
         changed = [part for part in old if part.key in reread and not part.has_rows_of(reread[part.key])]
         standing = [part for part in old if part.key not in reread and not _is_leftover(part, changed)]
-        rivals = standing + new
-        winners = {part.key for part in rivals if not any(rival.beats(part) for rival in rivals)}
+        winners = {part.key for part in unbeaten(standing + new)}
         deleted += [part for part in old if part.key in reread or part.key not in winners]
         refused += [part for part in new if part.key not in winners]
     return deleted, refused
+
+
+def unbeaten(parts: Sequence[Part]) -> list[Part]:
+    """A day may have thousands of shards, so each meets only its copies and one part of each other kind."""
+    kinds = {(part.origin.kind, part.origin.property_id, part.streams): part for part in parts}
+    copies = defaultdict(list)
+    for part in parts:
+        copies[part.origin.table, part.origin.shard].append(part)
+
+    def rivals(origin: Origin) -> list[Part]:
+        return [*kinds.values(), *copies[origin.table, origin.shard], *copies[origin.table, ""]]
+
+    return [part for part in parts if not any(rival.beats(part) for rival in rivals(part.origin))]
 
 
 def _is_leftover(part: Part, changed: Iterable[Part]) -> bool:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from martlet.core.dates import naive_utc
 from martlet.core.types import Column, Type
 from martlet.warehouse.dialect import Dialect
 from martlet.warehouse.googlesql import bare_names
@@ -18,6 +21,7 @@ TYPE_NAMES = {
     "MAP": "MAP(VARCHAR, VARCHAR)",
     "STRING": "VARCHAR",
 }
+_MOST_LISTED = 100
 MARK = re.compile(r"Built by Martlet, store format (\d+)\.$")
 
 
@@ -40,6 +44,16 @@ class DuckDialect(Dialect):
     def string(self, text: str) -> str:
         quoted = "'" + text.replace("'", "''") + "'"
         return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+
+    def literal(self, value: Any, kind: Type | None = None) -> str:
+        """A long list of names, or of records of them, goes as JSON, which DuckDB parses 50 times as fast."""
+        if isinstance(value, list) and len(value) > _MOST_LISTED and kind and kind.element:
+            fields = dict(kind.element.fields)
+            if {leaf.name for leaf in fields.values() or [kind.element]} <= {"STRING", "TIMESTAMP"}:
+                items = [{name: item.get(name) for name in fields} for item in value] if fields else value
+                text = json.dumps(items, default=lambda moment: naive_utc(moment).isoformat())
+                return f"CAST(CAST({self.string(text)} AS JSON) AS {self.type(kind)})"
+        return super().literal(value, kind)
 
     def _array(self, kind: Type, items: list[str]) -> str:
         return f"CAST([{', '.join(items)}] AS {self.type(kind)})"

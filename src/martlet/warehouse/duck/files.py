@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -23,6 +23,7 @@ from martlet.warehouse.duck.json_files import (
     first_object,
     json_options,
 )
+from martlet.warehouse.duck.packing import ORIGIN, is_worth_packing, packed
 from martlet.warehouse.duck.present import present
 from martlet.warehouse.query import Subquery
 from martlet.warehouse.shapes import Layout, Shape, fold, json_type
@@ -113,10 +114,14 @@ class FileReader:
     @contextmanager
     def reading(self, batch: Batch) -> Iterator[Subquery]:
         """The batch in the declared shape. A failed scan inside the block is blamed on its file."""
-        with self.blaming(batch.files):
-            yield self._relation(batch)
-        # Arrays and CSV files have been read to their end already.
-        for file in batch.files:
+        is_packed = is_worth_packing(batch.files)
+        with (
+            packed(batch.files, self._duck.scratch_folder) if is_packed else nullcontext() as pack,
+            self.blaming(batch.files),
+        ):
+            yield self._relation(batch, pack)
+        # Packed files, arrays and CSV files have been read to their end already.
+        for file in () if pack else batch.files:
             if file.format == "json":
                 file.verify()
 
@@ -133,19 +138,17 @@ class FileReader:
         scans = (self._relation(replace(batch, files=[file])).sql for file in batch.files)
         return Subquery("\nUNION ALL\n".join(scans))
 
-    def _relation(self, batch: Batch) -> Subquery:
-        actual, layout, origin = batch.actual, batch.layout, "filename"
+    def _relation(self, batch: Batch, pack: SourceFile | None = None) -> Subquery:
+        actual, layout, origin = batch.actual, batch.layout, ORIGIN if pack or batch.header else "filename"
         if batch.header:
-            # A file may have a column of the usual name.
-            origin = "martlet_file"
-            scan = self._scan_csv(batch.files, batch.header, origin)
+            scan = self._scan_csv(batch.files, batch.header)
         elif batch.actual:
             scan = self._scan_parquet(batch.files)
         else:
             heads = b"".join(file.head for file in batch.files[:_MOST_SAMPLED_FILES])
             layout = layout.deferring(cache(lambda key: f'"{key}"'.encode() in heads))
             actual = json_type(self._shape, layout)
-            scan = self._scan_json(batch, actual)
+            scan = self._scan_json([pack] if pack else batch.files, layout.within, actual, origin)
         assert actual is not None
         return present(scan, actual, self._shape, layout, origin, is_csv=bool(batch.header))
 
@@ -253,19 +256,20 @@ class FileReader:
     def _scan_parquet(self, files: Sequence[SourceFile]) -> str:
         return f"read_parquet({self._paths(files)}, filename = true, hive_partitioning = false)"
 
-    def _scan_json(self, batch: Batch, row: Type) -> str:
-        within = batch.layout.within
-        fields = ((within, Type("ARRAY", row)),) if within else row.fields
+    def _scan_json(self, files: Sequence[SourceFile], within: str | None, row: Type, origin: str) -> str:
+        fields = dict(((within, Type("ARRAY", row)),) if within else row.fields)
+        if origin == ORIGIN:
+            fields[ORIGIN] = STRING
         columns = ", ".join(
-            f"{self._string(n)}: {self._string(self._duck.dialect.type(t))}" for n, t in fields
+            f"{self._string(n)}: {self._string(self._duck.dialect.type(t))}" for n, t in fields.items()
         )
         limit = MAX_RESPONSE_BYTES if within else MAX_OBJECT_BYTES
-        options = f"columns = {{{columns}}}, records = true, {json_options(batch.files[0], limit)}"
-        scan = f"read_json({self._paths(batch.files)}, {options})"
+        options = f"columns = {{{columns}}}, records = true, {json_options(files[0], limit)}"
+        scan = f"read_json({self._paths(files)}, {options})"
         if not within:
             return scan
-        rows = f"SELECT unnest(COALESCE({self._duck.dialect.identifier(within)}, [NULL])) AS item, filename"
-        return f"(SELECT item.*, filename FROM ({rows} FROM {scan}))"
+        rows = f"SELECT unnest(COALESCE({self._duck.dialect.identifier(within)}, [NULL])) AS item, {origin}"
+        return f"(SELECT item.*, {origin} FROM ({rows} FROM {scan}))"
 
     def _csv_type(self, file: SourceFile, header: Header) -> Type:
         layout = self._shape.layout_for(header.names)
@@ -298,11 +302,11 @@ class FileReader:
             columns[name] = sql, Type("STRUCT", fields=tuple((n, kind) for n, (_, kind) in fields))
         return columns
 
-    def _scan_csv(self, files: Sequence[SourceFile], header: Header, origin: str) -> str:
+    def _scan_csv(self, files: Sequence[SourceFile], header: Header) -> str:
         columns = self._csv_columns(_cells(header)).items()
         listed = [f"{sql} AS {self._duck.dialect.identifier(name)}" for name, (sql, _) in columns]
         return (
-            f"(SELECT {', '.join(listed)}, filename AS {origin} FROM {scan_text(self._duck, files, header)})"
+            f"(SELECT {', '.join(listed)}, filename AS {ORIGIN} FROM {scan_text(self._duck, files, header)})"
         )
 
 

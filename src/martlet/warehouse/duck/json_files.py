@@ -20,7 +20,7 @@ def compression_of(file: SourceFile) -> str:
 
 
 def json_options(file: SourceFile, most_bytes: int = MAX_OBJECT_BYTES) -> str:
-    layout = {"json_array": "array", "json_stream": "unstructured"}.get(file.format, "auto")
+    layout = "array" if file.format == "json_array" else "auto"
     return (
         f"format = '{layout}', compression = '{compression_of(file)}', "
         f"maximum_object_size = {most_bytes}, filename = true, hive_partitioning = false"

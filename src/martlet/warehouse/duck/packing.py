@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from martlet.core.files import replacing
-from martlet.core.sources import Format, SourceFile
+import msgspec
 
+from martlet.core.errors import InputError
+from martlet.core.files import replacing
+from martlet.core.sources import SourceFile
+
+# The column that holds the path of a row's own file.
+ORIGIN = "martlet_file"
 _FEWEST_FILES = 100
 _SMALL_BYTES = 2**18
-
-
-class _Stream(SourceFile):
-    """Objects one after another, of which some may span lines though the first does not."""
-
-    format: Format = "json_stream"
+_MOST_BYTES = 2**24
+_STREAM, _ARRAY = msgspec.json.Decoder(msgspec.Raw), msgspec.json.Decoder(list[msgspec.Raw])
 
 
 def is_worth_packing(files: Sequence[SourceFile]) -> bool:
@@ -28,16 +29,42 @@ def is_worth_packing(files: Sequence[SourceFile]) -> bool:
 
 
 @contextmanager
-def packed(files: Sequence[SourceFile], folder: Path) -> Iterator[SourceFile]:
-    """The files, which have one format, as a JSON array or a stream of objects."""
-    path, is_array = folder / f"{uuid4().hex}.json", files[0].format == "json_array"
-    with replacing(path) as part, part.open("wb") as out:
-        for number, file in enumerate(files):
-            with file.open() as content:
-                text = content.read().removeprefix(b"\xef\xbb\xbf").strip()
-            out.write((b"," if number else b"[") + text[1:-1] if is_array else text + b"\n")
-        out.write(b"]" if is_array else b"")
+def packed(files: Sequence[SourceFile], folder: Path) -> Iterator[SourceFile | None]:
+    """The files' objects as JSON Lines. None if one is large, or is not strict JSON: DuckDB is to judge."""
+    path = folder / f"{uuid4().hex}.json"
     try:
-        yield SourceFile(path) if is_array else _Stream(path)
+        with replacing(path) as part, part.open("wb") as out:
+            for file in files:
+                out.writelines(_lines(file))
+    except (ValueError, RecursionError):
+        yield None
+        return
+    try:
+        yield SourceFile(path)
     finally:
         path.unlink()
+
+
+def _lines(file: SourceFile) -> Iterator[bytes]:
+    with file.open() as content:
+        text = content.read(_MOST_BYTES).removeprefix(b"\xef\xbb\xbf")
+        if content.read(1):
+            raise ValueError
+    opening = msgspec.json.encode({ORIGIN: file.key})[:-1] + b","
+    for value in map(
+        bytes, _ARRAY.decode(text) if file.format == "json_array" else _STREAM.decode_lines(text)
+    ):
+        if not value.startswith(b"{"):
+            raise ValueError
+        yield opening + value[1:].replace(b"\n", b" ") + b"\n"
+
+
+def blame(files: list[SourceFile], read: Callable[[list[SourceFile]], None]) -> None:
+    """Halve files that failed together until one is left, and raise its own error."""
+    while len(files) > 1:
+        first, files = files[: len(files) // 2], files[len(files) // 2 :]
+        try:
+            read(first)
+        except InputError:
+            files = first
+    read(files)
