@@ -219,7 +219,7 @@ def test_csv_files_saved_in_many_ways_are_read_together_and_a_bad_one_is_named(
         jobs = [replace(JOB, id=f"j{number}_{n}", query="SELECT 1,\n2") for n in range(2)]
         saved = logs.write_csv(folder / f"{number:02}.csv", jobs, lineterminator="\n").read_bytes()
         ways = [saved, saved.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + saved, saved.rstrip()]
-        ways += [saved + b",,\r\n"] * has_untidy
+        ways += [saved + b",,\r\n", saved.replace(b'2",', b'2" ,')] * has_untidy
         (folder / f"{number:02}.csv").write_bytes(ways[number % len(ways)])
     good = (folder / "07.csv").read_bytes()
     for bad in (

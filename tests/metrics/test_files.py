@@ -330,3 +330,16 @@ def test_a_padded_note_is_never_counted(tmp_path, content):
 )
 def test_data_that_resembles_a_subtotal_or_a_note_is_counted(tmp_path, content, rows):
     assert total(tmp_path, content, method="count", expression="*") == rows
+
+
+def test_a_folder_of_csv_files_is_one_table_and_each_is_checked_for_totals(tmp_path):
+    (folder := tmp_path / "orders").mkdir()
+    for number in range(20):
+        row = ("2024-01-31,NA,2\r\n", '2024-01-31,"NA" ,2', "2024-01-31,NA,2\n,,\n")[number % 3]
+        (folder / f"{number}.csv").write_text("ordered_on,country,amount\r\n" + row, newline="")
+    (folder / "other.csv").write_text("amount;country;ordered_on\n3;NA;2024-01-01\n")
+    assert monthly(tmp_path, None, "orders") == [(date(2024, 1, 1), "NA", 43)]
+    for ending, words in (("Total,,2\r\n", "looks like a total"), ('2024-01-31,"NA', "is cut")):
+        (folder / "7.csv").write_text("ordered_on,country,amount\r\n2024-01-31,NA,2\r\n" + ending, newline="")
+        with pytest.raises(InputError, match=rf"/7\.csv: .*{words}"):
+            monthly(tmp_path, None, "orders")

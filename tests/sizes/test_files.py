@@ -183,3 +183,18 @@ def test_an_hourly_table_does_not_make_its_namesake_hourly(project, tmp_path):
     project.sizes.build(tmp_path / "old.csv")
     ids = project.sql("SELECT partition_id FROM sizes.column_sizes ORDER BY dataset")
     assert ids.tuples == [("20210501",), ("2021050107",)]
+
+
+def test_many_saved_files_are_read_together_and_a_bad_row_is_placed_in_its_own(project, tmp_path):
+    def save(day, last):
+        rows = [f"2021-05-{day:02},p,d,t,{field},,{size}" for field, size in (("a", day), ("b", last))]
+        (tmp_path / f"{day}.csv").write_text("\n".join([OLD.splitlines()[0], *rows]))
+
+    for day in range(1, 11):
+        save(day, -1 if day == 7 else 100)
+    with pytest.raises(InputError, match=r"/7\.csv: row 2 below the header has a negative"):
+        project.sizes.build(tmp_path / "*.csv")
+    save(7, 100)
+    project.sizes.build(tmp_path / "*.csv")
+    totals = project.sql("SELECT day(size_date), sum(size_in_bytes) FROM sizes.column_sizes GROUP BY 1")
+    assert dict(totals.tuples) == {day: 100 + day for day in range(1, 11)}

@@ -19,7 +19,7 @@ from martlet.runner.build import Build, on_days
 from martlet.warehouse.duck.avro import as_json_lines
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.files import Batch, FileReader
-from martlet.warehouse.duck.packing import blame, is_worth_packing
+from martlet.warehouse.duck.packing import singling_out
 from martlet.warehouse.query import Query
 
 # By the file that is read, the one that the user has. They differ for Avro, which is converted.
@@ -57,12 +57,12 @@ def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
         if engine is not build.warehouse and not build.options.dry_run:
             # BigQuery cannot take back the batches that came before a bad file.
             for batch in batches[1:]:
-                with _blaming(build, batch, originals):
+                with singling_out(batch.files, partial(_try, build, batch, originals)):
                     _try(build, batch, originals, batch.files)
         with progress.task("Reading events", sum(file.size_bytes for file in readable)) as advance:
             for batch in batches:
                 names = [originals[file].key for file in batch.files]
-                with _blaming(build, batch, originals):
+                with singling_out(batch.files, partial(_try, build, batch, originals)):
                     counts += keep_events(build, engine, _events(build, duck, batch, originals), names)
                 advance(batch.size_bytes)
         _drop_rows_of(build, [originals[file] for file in usable if file.format == "empty"])
@@ -77,16 +77,6 @@ def _events(build: Build, duck: DuckDB, batch: Batch, originals: _Originals) -> 
     reader, origins = FileReader(duck, EXPORT), {file.key: _origin(originals[file]) for file in batch.files}
     with nullcontext(reader.in_script(batch)) if build.is_script else reader.reading(batch) as rows:
         yield events_of(build, rows, described(duck, origins))
-
-
-@contextmanager
-def _blaming(build: Build, batch: Batch, originals: _Originals) -> Iterator[None]:
-    try:
-        yield
-    except InputError:
-        if is_worth_packing(batch.files):
-            blame(batch.files, partial(_try, build, batch, originals))
-        raise
 
 
 def _try(build: Build, batch: Batch, originals: _Originals, files: list[SourceFile]) -> None:

@@ -79,7 +79,7 @@ class CsvOutput:
         if file.format != "text" or file.gzipped or not find_header(file, is_ours):
             raise _not_sizes(self.place)
         with self.workspace.local() as duck:
-            return read_rows(duck, file)[1]
+            return read_rows(duck, [file])[file.key][1]
 
     def write(self, rows: Sequence[Row]) -> None:
         filters = {_period(row): row["partition_filter"] or "" for row in rows}

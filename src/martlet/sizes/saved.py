@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from martlet.core.dates import parse_day
@@ -20,6 +21,7 @@ from martlet.sizes.periods import period_id
 from martlet.sizes.storage import COUNTS, by_table
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.files import FileReader
+from martlet.warehouse.duck.packing import singling_out
 from martlet.warehouse.shapes import Layout, Shape, fold
 
 _SIZES = Layout(
@@ -65,17 +67,18 @@ def _unguarded(value: Any) -> Any:
     return value[1:] if isinstance(value, str) and value.startswith(_GUARDED) else value
 
 
-def read_rows(duck: DuckDB, file: SourceFile) -> tuple[bool, list[Row]]:
-    """Whether the file holds sizes rather than storage, and its rows as they stand."""
-    reader = FileReader(duck, SAVED)
-    [batch] = reader.batches([file])
-    names = list(batch.layout.paths)
-    with reader.reading(batch) as rows:
+def read_rows(duck: DuckDB, files: Sequence[SourceFile]) -> dict[str, tuple[bool, list[Row]]]:
+    """By a file's key: whether it holds sizes rather than storage, and its rows as they stand."""
+    reader, found = FileReader(duck, SAVED), dict[str, tuple[bool, list[Row]]]()
+    for batch in reader.batches(files):
+        names = list(batch.layout.paths)
         listed = ", ".join(map(duck.dialect.identifier, names))
-        read = duck.native_rows(f"SELECT {listed} FROM ({rows.sql})")
-    return batch.layout is _SIZES, [
-        dict(zip(names, map(_unguarded, row), strict=True)) for row in read.tuples
-    ]
+        with singling_out(batch.files, partial(read_rows, duck)), reader.reading(batch) as rows:
+            read = duck.native_rows(f"SELECT martlet_origin, {listed} FROM ({rows.sql})")
+        found |= {file.key: (batch.layout is _SIZES, []) for file in batch.files}
+        for key, *row in read.tuples:
+            found[key][1].append(dict(zip(names, map(_unguarded, row), strict=True)))
+    return found
 
 
 def load_saved(build: Build, files: Sequence[SourceFile]) -> list[str]:
@@ -83,7 +86,8 @@ def load_saved(build: Build, files: Sequence[SourceFile]) -> list[str]:
     if not (fresh := [file for file in files if build.recall(file.key) != file.fingerprint]):
         return [f"Saved files unchanged since they were read: {len(files):,}."]
     with build.workspace.local() as duck:
-        read = [_read(duck, file) for file in fresh]
+        found = read_rows(duck, fresh)
+    read = [_checked(file, *found[file.key]) for file in fresh]
     sizes = _keep_newer(build, SIZES, [row for rows, _ in read for row in rows])
     storage = _keep_newer(build, STORAGE, [row for _, rows in read for row in rows])
     for file in fresh:
@@ -100,9 +104,8 @@ def _keep_newer(build: Build, history: str, rows: Sequence[Row]) -> int:
     return len(cells)
 
 
-def _read(duck: DuckDB, file: SourceFile) -> tuple[list[Row], list[Row]]:
+def _checked(file: SourceFile, holds_sizes: bool, rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """Rows for the history of sizes, and for that of storage."""
-    holds_sizes, rows = read_rows(duck, file)
     needed = (*TABLE_KEY, "job_partition", "field") if holds_sizes else TABLE_KEY
     counted = ("size_in_bytes",) if holds_sizes else COUNTS
     for number, row in enumerate(rows, 1):

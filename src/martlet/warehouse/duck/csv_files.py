@@ -22,6 +22,8 @@ MAX_LINE_BYTES = 16 * 2**20
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_LINES = 50
 _LAST_ROWS = 10
+# DuckDB reads past this, but Python's strict reader does not.
+_SPACE_AFTER_QUOTE = re.compile(rb'" +(?:[,;\t|\r\n]|\Z)')
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,13 @@ def edge_rows(file: SourceFile, header: Header) -> tuple[list[list[str]], list[l
         return [(row + [""] * len(header.names))[: len(header.names)] for row in rows if any(row)]
 
     return filled(_lines(file.head)[header.lines_above + 1 :])[:1], filled(_lines(tail))[-_LAST_ROWS:]
+
+
+def company_of(file: SourceFile, most_bytes: int) -> str | None:
+    """None for files that can be scanned together. Copying `most_bytes` for that costs as much as a scan."""
+    if file.size_bytes > most_bytes or any(map(_SPACE_AFTER_QUOTE.search, line_blocks(file))):
+        return file.key
+    return None
 
 
 def scan_text(duck: DuckDB, files: Sequence[SourceFile], header: Header) -> str:

@@ -13,7 +13,7 @@ from martlet.core.errors import InputError, WarehouseError
 from martlet.core.progress import Progress
 from martlet.core.sources import SourceFile
 from martlet.core.types import STRING, Type, row_type
-from martlet.warehouse.duck.csv_files import Header, find_header, is_tidy, scan_text
+from martlet.warehouse.duck.csv_files import Header, company_of, find_header, is_tidy, scan_text
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.json_files import (
     MAX_OBJECT_BYTES,
@@ -32,8 +32,7 @@ from martlet.warehouse.shapes import Layout, Shape, fold, json_type
 _BATCH_BYTES = 2**30
 _USUAL_COMPRESSION = 12
 _MOST_SAMPLED_FILES = 20
-# CSV files are joined by copying, which for a larger one takes longer than a statement of its own.
-_SMALL_CSV_BYTES = 2**20
+_SMALL_CSV_BYTES = 2**19
 
 
 @dataclass
@@ -100,7 +99,7 @@ class FileReader:
                 found.header,
                 file.format,
                 file.gzipped,
-                file.key if found.header and file.size_bytes > _SMALL_CSV_BYTES else None,
+                found.header and company_of(file, _SMALL_CSV_BYTES),
             )
             batch, weight = filling.get(key, (found, _BATCH_BYTES))
             if weight >= _BATCH_BYTES:

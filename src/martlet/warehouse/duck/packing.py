@@ -59,7 +59,18 @@ def _lines(file: SourceFile) -> Iterator[bytes]:
         yield opening + value[1:].replace(b"\n", b" ") + b"\n"
 
 
-def blame(files: list[SourceFile], read: Callable[[list[SourceFile]], None]) -> None:
+@contextmanager
+def singling_out(files: list[SourceFile], read: Callable[[list[SourceFile]], object]) -> Iterator[None]:
+    """DuckDB names the pack in its errors, so `read` is tried on the files until one fails alone."""
+    try:
+        yield
+    except InputError:
+        if is_worth_packing(files):
+            blame(files, read)
+        raise
+
+
+def blame(files: list[SourceFile], read: Callable[[list[SourceFile]], object]) -> None:
     """Halve files that failed together until one is left, and raise its own error."""
     while len(files) > 1:
         first, files = files[: len(files) // 2], files[len(files) // 2 :]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import glob
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from martlet.core.errors import InputError, WarehouseError, did_you_mean
 from martlet.core.sources import SourceFile
 from martlet.core.types import STRING
-from martlet.warehouse.duck.csv_files import Header, find_header, scan_text
+from martlet.warehouse.duck.csv_files import Header, company_of, find_header, scan_text
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.json_files import check_array_is_closed, json_options
 from martlet.warehouse.duck.text_columns import TextColumn
@@ -16,6 +17,7 @@ from martlet.warehouse.duck.total_rows import refuse_total_rows
 from martlet.warehouse.shapes import fold
 from martlet.warehouse.usage import Usage
 
+_SMALL_CSV_BYTES = 2**16
 _FORMATS = {"parquet": "Parquet", "text": "CSV", "json": "JSON", "json_array": "JSON"}
 
 
@@ -73,7 +75,7 @@ class _Reader:
             source = f"({self._parquet()})"
         else:
             source = self._name(f"{name}_text")
-            scans = " UNION ALL ".join(map(self._csv if kind == "CSV" else self._json, self._files))
+            scans = " UNION ALL ".join(self._csv() if kind == "CSV" else map(self._json, self._files))
             self._duck.run([f"CREATE OR REPLACE TEMPORARY TABLE {source} AS {scans}"], "reading")
         values = {}
         for column in self._duck.describe(f"FROM {source}"):
@@ -149,10 +151,15 @@ class _Reader:
         options = f"{json_options(file).replace('filename = true, ', '')}, sample_size = -1, {dates}"
         return self._picked(file, f"read_json({self._path(file)}, {options})")
 
-    def _csv(self, file: SourceFile) -> str:
-        header = _header_of(file, self._usage)
-        self._separators.add(header.separator)
-        positions = self._positions(file, header.names)
-        scan = scan_text(self._duck, [file], header)
-        refuse_total_rows(self._duck, file, header, scan)
-        return self._select({name: f"c{n}" for name, n in positions.items()}, scan)
+    def _csv(self) -> Iterator[str]:
+        alike = defaultdict(list)
+        for file in self._files:
+            alike[_header_of(file, self._usage), company_of(file, _SMALL_CSV_BYTES)].append(file)
+        for (header, _), files in alike.items():
+            self._separators.add(header.separator)
+            positions = self._positions(files[0], header.names)
+            scan = scan_text(self._duck, files, header)
+            for file in files:
+                own = scan_text(self._duck, [file], header) if files[1:] else scan
+                refuse_total_rows(self._duck, file, header, own)
+            yield self._select({name: f"c{n}" for name, n in positions.items()}, scan)
