@@ -24,11 +24,11 @@ from martlet.warehouse.workspace import Workspace
 _TOTALS = """
 SELECT
   COUNT(*) AS jobs,
-  COUNTIF(estimated_cost_usd IS NULL) AS unpriced_jobs,
+  COUNT(*) - COUNT(estimated_cost_usd) AS unpriced_jobs,
   SUM(estimated_cost_usd) AS cost_usd,
   MIN(statement_date) AS first_date,
   MAX(statement_date) AS last_date
-FROM fct_executed_statements"""
+FROM {fct_executed_statements}"""
 
 
 class Cost:
@@ -149,7 +149,7 @@ def _summarise(build: Build, counts: Counter[str]) -> None:
         result.summary.append(f"Files unchanged since they were read: {counts['files_unchanged']:,}.")
     if build.options.dry_run:
         return
-    totals = build.warehouse.rows(build.mart.query(_TOTALS))[0]
+    totals = build.totals(_TOTALS)
     result.counts |= {"jobs": totals["jobs"], "unpriced_jobs": totals["unpriced_jobs"]}
     fact = f"{result.schema}.fct_executed_statements"
     if not totals["jobs"]:

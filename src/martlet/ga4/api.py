@@ -23,10 +23,10 @@ SELECT
   IFNULL(SUM(rows_kept), 0) AS events,
   IFNULL(SUM(duplicates), 0) AS duplicates,
   IFNULL(SUM(filtered), 0) AS filtered,
-  (SELECT IFNULL(SUM(channels_daily.sessions), 0) FROM channels_daily) AS sessions,
+  (SELECT IFNULL(SUM(days.sessions), 0) FROM {channels_daily} AS days) AS sessions,
   MIN(IF(rows_kept > 0, event_date, NULL)) AS first_date,
   MAX(event_date) AS last_date
-FROM load_audit"""
+FROM {load_audit}"""
 _FINDINGS = """
 SELECT
   severity, check_name, table_name, row_key, problem,
@@ -163,7 +163,7 @@ def _summarise(build: Build, counts: Counter[str]) -> None:
         )
     if build.options.dry_run:
         return
-    totals = build.warehouse.rows(build.mart.query(_TOTALS))[0]
+    totals = build.totals(_TOTALS)
     result.counts |= {name: totals[name] for name in ("events", "sessions", "duplicates", "filtered")}
     result.summary.append(
         f"{result.schema}.events holds {totals['events']:,} events from {totals['first_date']} to "

@@ -67,5 +67,7 @@ class Origin:
 
 def is_user_table(name: str) -> bool:
     """The export's tables of users lie beside those of events."""
+    if "users_" not in name.lower():
+        return False
     path = PurePath(name.lower())
     return bool(_USER_TABLE.search(f"{path.parent.name}/{path.name}")) and not _TABLE.search(path.name)

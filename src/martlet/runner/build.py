@@ -10,7 +10,7 @@ from typing import Any
 
 from martlet.core.dates import ALL_TIME, Window, windows_of
 from martlet.core.errors import InputError, WarehouseError
-from martlet.core.rows import Rows
+from martlet.core.rows import Row, Rows
 from martlet.runner.mart import Mart, window_params
 from martlet.runner.model import Model
 from martlet.runner.plan import Step, plan, slices
@@ -187,6 +187,15 @@ class Build:
         self.result.steps = Rows.of(STEP_COLUMNS, listed)
         self.result.script = self.warehouse.text if isinstance(self.warehouse, Script) else None
         return self.result
+
+    def totals(self, sql: str) -> Row:
+        """The one row of a query in SQL that every dialect shares, which names models as `{name}`.
+
+        It needs no lowering, whose imports would be a third of a build with nothing new.
+        """
+        dialect, mart = self.warehouse.dialect, self.mart
+        tables = {name: dialect.table(mart.table(name).name) for name in mart.inputs}
+        return self.warehouse.native_rows(sql.format_map(tables))[0]
 
     def _save_state(self) -> None:
         if not self.is_script:
