@@ -32,7 +32,8 @@ def test_lines_are_measured_in_a_large_input_only(tmp_path, line_bytes, file_byt
     ],
 )
 def test_long_rows_are_found_in_each_format_by_their_unpacked_size(tmp_path, name, options):
-    query = """'select {"a"}' || chr(10) || (SELECT string_agg(repeat(md5(CAST(n * 50 + k AS TEXT)), 12)) FROM range(50) t(k))"""
+    filler = "(SELECT string_agg(repeat(md5(CAST(n * 50 + k AS TEXT)), 12)) FROM range(50) t(k))"
+    query = f"""'select {{"a"}}' || chr(10) || {filler}"""
     duckdb.execute(
         f"COPY (SELECT n, {query} AS query FROM range(200) t(n)) TO '{tmp_path / name}' ({options})"
     )

@@ -10,10 +10,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from uuid import uuid4
 
 from martlet.core.errors import InputError
-from martlet.core.files import replacing
 from martlet.core.sources import SourceFile
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.json_files import compression_of
@@ -85,7 +83,7 @@ def scan_text(duck: DuckDB, files: Sequence[SourceFile], header: Header) -> str:
         path, stored = files[0].key, names
         options = f"skip = {header.lines_above}, compression = '{compression_of(files[0])}', filename = true"
     else:
-        path, stored = str(_tidy_copy(files, header, duck.scratch_folder)), [*names, "filename"]
+        path, stored = str(_tidy_copy(duck, files, header)), [*names, "filename"]
         options = "compression = 'uncompressed'"
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in stored)
     scan = (
@@ -128,10 +126,9 @@ def is_tidy(file: SourceFile, header: Header) -> bool:
     return not returns or returns == feeds == pairs
 
 
-def _tidy_copy(files: Sequence[SourceFile], header: Header, folder: Path) -> Path:
+def _tidy_copy(duck: DuckDB, files: Sequence[SourceFile], header: Header) -> Path:
     """DuckDB takes the first line's end for all. A title with another, or a quote, can lose every row."""
-    copy = folder / f"{uuid4().hex}.csv"
-    with replacing(copy) as part, part.open("w", encoding="utf-8", newline="") as out:
+    with duck.scratch_file(".csv") as copy, copy.open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out, delimiter=header.separator)
         writer.writerow([*header.names, "filename"])
         for file in files:

@@ -134,10 +134,13 @@ class DuckDB(Warehouse):
             return bool(self._connection.execute("FROM duckdb_tables() WHERE NOT temporary").fetchone())
         return True
 
-    @property
-    def scratch_folder(self) -> Path:
-        """Removed on closing."""
-        return Path(self._spill.name)
+    @contextmanager
+    def scratch_file(self, suffix: str) -> Iterator[Path]:
+        """A new path to write inside the block. The file is removed on closing."""
+        try:
+            yield Path(self._spill.name, self._scratch_name().name + suffix)
+        except OSError as error:
+            raise scratch_failed(error) from None
 
     def interrupt(self) -> None:
         """Stop the running query, from another thread."""
@@ -242,11 +245,9 @@ class DuckDB(Warehouse):
     @contextmanager
     def staged_rows(self, columns: Sequence[Column], rows: Sequence[Mapping[str, Any]]) -> Iterator[Query]:
         # Arrow would import pandas wherever that is installed, which takes longer than most loads.
-        file, dialect = self.scratch_folder / f"{self._scratch_name().name}.jsonl", self.dialect
-        try:
+        with self.scratch_file(".jsonl") as file:
             file.write_bytes(msgspec.json.Encoder().encode_lines(rows))
-        except OSError as error:
-            raise scratch_failed(error) from None
+        dialect = self.dialect
         types = dialect.struct({column.name: dialect.string(dialect.type(column.type)) for column in columns})
         options = f"format = 'newline_delimited', columns = {types}, hive_partitioning = false"
         yield select_all(Subquery(f"FROM read_json({dialect.string(glob.escape(str(file)))}, {options})"))

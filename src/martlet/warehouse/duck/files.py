@@ -115,7 +115,7 @@ class FileReader:
         """The batch in the declared shape. A failed scan inside the block is blamed on its file."""
         is_packed = is_worth_packing(batch.files)
         with (
-            packed(batch.files, self._duck.scratch_folder) if is_packed else nullcontext() as pack,
+            packed(self._duck, batch.files) if is_packed else nullcontext() as pack,
             self.blaming(batch.files),
         ):
             yield self._relation(batch, pack)

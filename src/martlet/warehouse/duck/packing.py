@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-from uuid import uuid4
+from contextlib import contextmanager, suppress
 
 import msgspec
 
 from martlet.core.errors import InputError
-from martlet.core.files import replacing
 from martlet.core.sources import SourceFile
+from martlet.warehouse.duck.engine import DuckDB
 
 # The column that holds the path of a row's own file.
 ORIGIN = "martlet_file"
@@ -29,20 +27,15 @@ def is_worth_packing(files: Sequence[SourceFile]) -> bool:
 
 
 @contextmanager
-def packed(files: Sequence[SourceFile], folder: Path) -> Iterator[SourceFile | None]:
+def packed(duck: DuckDB, files: Sequence[SourceFile]) -> Iterator[SourceFile | None]:
     """The files' objects as JSON Lines. None if one is large, or is not strict JSON: DuckDB is to judge."""
-    path = folder / f"{uuid4().hex}.json"
-    try:
-        with replacing(path) as part, part.open("wb") as out:
-            for file in files:
-                out.writelines(_lines(file))
-    except (ValueError, RecursionError):
-        yield None
-        return
-    try:
-        yield SourceFile(path)
-    finally:
-        path.unlink()
+    pack = None
+    with duck.scratch_file(".json") as path, suppress(ValueError, RecursionError), path.open("wb") as out:
+        for file in files:
+            out.writelines(_lines(file))
+        pack = SourceFile(path)
+    yield pack
+    path.unlink()
 
 
 def _lines(file: SourceFile) -> Iterator[bytes]:
