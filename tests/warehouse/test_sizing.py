@@ -44,6 +44,16 @@ def test_long_rows_are_found_in_each_format_by_their_unpacked_size(tmp_path, nam
 
 
 @pytest.mark.parametrize(
+    "start", [b"Obj\x01", b'{"jobs": [\n' + b'{"id": "p:US.job"},\n' * 60_000], ids=["avro", "api"]
+)
+def test_a_file_whose_rows_cannot_be_counted_is_not_taken_for_one_long_row(tmp_path, start):
+    with (path := tmp_path / "export").open("wb") as file:
+        file.write(start)
+        file.truncate(2**30)
+    assert row_bytes_of([SourceFile(path)], DuckDBSettings()) < 100
+
+
+@pytest.mark.parametrize(
     ("settings", "write", "threads"),
     [
         ({}, True, 4),

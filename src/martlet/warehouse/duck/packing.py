@@ -44,9 +44,8 @@ def _lines(file: SourceFile) -> Iterator[bytes]:
         if content.read(1):
             raise ValueError
     opening = msgspec.json.encode({ORIGIN: file.key})[:-1] + b","
-    for value in map(
-        bytes, _ARRAY.decode(text) if file.format == "json_array" else _STREAM.decode_lines(text)
-    ):
+    values = _ARRAY.decode(text) if file.format == "json_array" else _STREAM.decode_lines(text)
+    for value in map(bytes, values):
         if not value.startswith(b"{"):
             raise ValueError
         yield opening + value[1:].replace(b"\n", b" ") + b"\n"

@@ -29,9 +29,10 @@ def row_bytes_of(files: Sequence[SourceFile], settings: DuckDBSettings) -> int:
     largest = files[sizes.index(max(sizes))]
     # A fault is for the real reader to explain.
     with suppress(MartletError):
-        row_bytes, expansion = (
-            _of_parquet(largest, settings) if largest.format == "parquet" else _of_text(largest)
-        )
+        if largest.format == "avro":
+            return 1
+        is_parquet = largest.format == "parquet"
+        row_bytes, expansion = _of_parquet(largest, settings) if is_parquet else _of_text(largest)
         if size_bytes * expansion >= _FITTING_BYTES:
             return max(1, row_bytes)
     return 1
@@ -54,7 +55,8 @@ def _of_text(file: SourceFile) -> tuple[int, float]:
     if file.format == "text":
         rows = sum(unquoted.count(b"\n") for unquoted in sample.split(b'"')[::2])
     else:
-        rows = _count_objects(sample.decode("latin-1"))
+        # A saved API response is one object, but with many rows inside.
+        rows = _count_objects(sample.decode("latin-1")) or sample.count(b"\n")
     expansion = len(sample) / len(isal_zlib.compress(sample)) if file.gzipped else 1
     return len(sample) // max(1, rows), expansion
 
