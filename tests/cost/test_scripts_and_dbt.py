@@ -59,10 +59,10 @@ def test_v1_children_find_their_script_among_several_that_run_at_once(build):
     }
 
 
-@pytest.mark.parametrize("begins", ["02T10:00:59.700", "02T10:01:00.100", "03T09:59:49"])
+@pytest.mark.parametrize("begins", ["02T10:09:59.700", "02T10:10:00.100", "03T10:09:49"])
 def test_a_v1_child_finds_its_script_in_any_minute_of_it(build, begins):
     seconds = 86_400 if begins.startswith("03") else 11
-    script = replace(SCRIPT, tib=1, start="2026-03-02T10:00:59.600", seconds=seconds)
+    script = replace(SCRIPT, tib=1, start="2026-03-02T10:09:59.600", seconds=seconds)
     child = replace(CHILDREN[0], start=f"2026-03-{begins}")
     project = build(v1(script), v1(child))
     assert [(row["model"], row["cost_usd"]) for row in project.cost.top("model")] == [("shop.orders", 6.25)]

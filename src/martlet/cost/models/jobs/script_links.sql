@@ -32,11 +32,11 @@ families AS (
   GROUP BY stem
 ),
 
--- Joined by the minute, a family meets few of the thousands of scripts that one principal may run in a day.
+-- Joined by spans of ten minutes, a family meets few of the thousands of scripts that a principal may run in a day.
 running AS (
-  SELECT scripts.*, DIV(UNIX_MICROS(start_time), 60000000) + passed AS running_minute
+  SELECT scripts.*, DIV(UNIX_MICROS(start_time), 600000000) + passed AS span
   FROM scripts
-  CROSS JOIN UNNEST(GENERATE_ARRAY(0, LEAST(TIMESTAMP_DIFF(end_time, start_time, MINUTE) + 1, 2880))) AS passed
+  CROSS JOIN UNNEST(GENERATE_ARRAY(0, LEAST(DIV(TIMESTAMP_DIFF(end_time, start_time, MINUTE), 10) + 1, 288))) AS passed
   WHERE statement_type = 'SCRIPT' AND end_time >= start_time
 ),
 
@@ -57,7 +57,7 @@ guesses AS (
   JOIN running AS scripts
     ON scripts.project_id = families.project_id
     AND COALESCE(scripts.principal_email, '') = COALESCE(families.principal_email, '')
-    AND scripts.running_minute = DIV(UNIX_MICROS(families.start_time), 60000000)
+    AND scripts.span = DIV(UNIX_MICROS(families.start_time), 600000000)
   WHERE scripts.job_date BETWEEN DATE_SUB(families.job_date, INTERVAL 1 DAY) AND families.job_date
     AND scripts.start_time <= families.start_time
     AND scripts.end_time >= families.end_time
