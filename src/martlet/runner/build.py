@@ -22,6 +22,7 @@ from martlet.warehouse.script import Script
 from martlet.warehouse.workspace import Workspace
 
 _MOST_RANGES = 50
+# The memory that a warehouse's `most_window_rows` allows for each row.
 _ROW_BYTES = 700
 
 
