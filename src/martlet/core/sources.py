@@ -26,6 +26,7 @@ Format = Literal["json", "json_array", "parquet", "avro", "text", "empty"]
 
 _HEAD_BYTES = 16_384
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet", ".avro", ".csv", ".tsv")
+_DETOUR = re.compile(r"[/\\]\.{0,2}[/\\]")
 _ADDRESS = re.compile(r"bigquery://([a-z0-9][a-z0-9_.:-]*)(?:/([\w-]+)(?:/([\w .*-]+))?)?/?", re.IGNORECASE)
 
 
@@ -64,7 +65,12 @@ class SourceFile:
 
     def __init__(self, path: Source, found_in: Path | None = None, absolute: str | None = None) -> None:
         self._name, self.found_in = os.fspath(path), found_in
-        self._absolute = absolute or (self._name if os.path.isabs(path) else os.path.join(os.getcwd(), path))
+        whole = absolute or (self._name if os.path.isabs(path) else os.path.join(os.getcwd(), path))
+        if ("[" in whole or "*" in whole or "?" in whole) and _DETOUR.search(whole):
+            # DuckDB reads such a path as a pattern and shortens it, so rows would not match their file.
+            folder, name = os.path.split(whole)
+            whole = os.path.join(os.path.realpath(folder), name)
+        self._absolute = whole
         self._status: tuple[int, int, str] | None = None
 
     def __str__(self) -> str:
