@@ -33,6 +33,8 @@ def shop(tmp_path_factory):
     files = {
         "martlet.yml": {"ga4": settings},
         "own/by_country.sql": "SELECT country, '{{ x }}' AS t, COUNT(*) AS n FROM sessions GROUP BY country",
+        "own/by_hour.sql": """SELECT FORMAT_TIMESTAMP('%H', event_timestamp, '+05:30') AS hour, COUNT(*) AS n
+            FROM events WHERE client_id = 'old' GROUP BY hour""",
         "models/users.sql": "{{ config(schema='mine') }} select count(*) as n from {{ ref('ga4', 'users') }}",
     }
     shop = Shop(tmp_path_factory.mktemp("ga4"), files, vars={"ua_ga4_stitch_date": "2026-02-01"})
@@ -53,6 +55,7 @@ def test_a_first_build_in_the_three_datasets(shop):
     places = shop.sql("SELECT table_schema || '.' || table_name FROM information_schema.tables")
     wanted = {"dbt_base.loaded_events", "dbt_intm.session_days", "dbt_marts.sessions", "shop_mine.users"}
     assert wanted <= {place for [place] in places}
+    assert shop.sql("FROM dbt_marts.by_hour") == [("15", 1)]
     assert shop.sql("SELECT DISTINCT client_id FROM dbt_marts.events ORDER BY 1") == [
         ("c1",),
         ("old",),

@@ -88,6 +88,8 @@ def test_own_models_follow_their_inputs_and_faults_name_the_file(site):
     for sql, message in (
         ("SELECT nope FROM sessions", "nope"),
         ("SELECT FROM WHERE (", ""),
+        ("SELECT FARM_FINGERPRINT(event_name) AS n FROM events", "FARM_FINGERPRINT is not supported"),
+        ("SELECT CAST(event_name AS INT64) AS n FROM events", "to INT64. Use SAFE_CAST"),
         ("SELECT * FROM sesions", 'Did you mean "sessions"'),
         ("SELECT * FROM ga4.sessions", "FROM sessions"),
     ):
@@ -95,6 +97,20 @@ def test_own_models_follow_their_inputs_and_faults_name_the_file(site):
         with pytest.raises((InputError, SettingsError), match=rf"total\.sql: .*{message}"):
             site.build()
     assert site.select("n", "total") == [2]
+
+
+def test_own_models_keep_local_time_apart_from_utc(site):
+    (models := site.folder / "models").mkdir()
+    (models / "local.sql").write_text(
+        "SELECT event_timestamp AS utc, DATETIME(event_timestamp, 'America/New_York') AS here FROM events"
+    )
+    (models / "spans.sql").write_text(
+        """SELECT DATE_DIFF(MAX(utc), MIN(utc), DAY) AS whole,
+        DATE_DIFF(MAX(here), MIN(here), DAY) AS crossed,
+        MAX(EXTRACT(HOUR FROM utc AT TIME ZONE 'America/New_York')) AS hour FROM local"""
+    )
+    site.set(models="models").build([event("03-02 04:00"), event("03-02 06:00")])
+    assert site.select("whole, crossed, hour", "spans") == [(0, 1, 23)]
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,10 @@ TABLES = {
         {"date_day": "date", "period": "date", "table": "text", "Order Total": "integer"},
         [(FEB, JAN, "a", 3), (FEB, JAN, "a", 4)],
     ),
+    "machines": (
+        {"ordered_on": "date", "load": "integer", "comment": "text"},
+        [(JAN, 3, "hot"), (JAN, 4, None), (JAN, 5, "loud")],
+    ),
     "sizes": (
         {"measured_on": "date", "name": "text", "size": "integer"},
         [(JAN, "a", 100), (DAYS[5], "a", 110), (DAYS[2], "b", 7), (MAR, "a", 90)],
@@ -66,6 +70,19 @@ class Layer:
 def layer(request):
     with engine(request.param, TABLES, request) as execute:
         yield Layer(request.param, execute)
+
+
+@pytest.mark.parametrize("written_for", [None, "bigquery"])
+def test_a_column_may_be_named_like_a_statement(layer, written_for):
+    noted = [{"field": "comment", "operator": "is not", "value": "null"}]
+    metrics = [base(expression="load * 2", filters=noted, model="ref('machines')")]
+    assert layer.rows(metrics, calculate("revenue"), sql_dialect=written_for) == [(16,)]
+
+
+@pytest.mark.parametrize("text", ["a, b", "a b", "a FROM b", "DISTINCT a", "a; b", "SELECT a", "a) + (b"])
+def test_an_expression_is_one_value(text):
+    with pytest.raises(InputError, match="is not an expression"):
+        Layer("duckdb", None).compile([base(expression=text)], calculate("revenue"))
 
 
 def test_rows_with_a_null_dimension_are_kept(layer):

@@ -8,7 +8,7 @@ import ctypes
 import fcntl
 import re
 import threading
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
 from importlib.metadata import version
@@ -232,6 +232,8 @@ def _get_value(proto, kind):
             packed & 63,
         )
         return datetime(*parts, value.nanos // 1000)
+    if kind.name == "TIME":
+        return time(value >> 42, value >> 36 & 63, value >> 30 & 63, (value & 2**30 - 1) // 1000)
     if kind.name == "NUMERIC":
         return Decimal(int.from_bytes(value, "little", signed=True)).scaleb(-9)
     return value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -174,7 +174,8 @@ class Export:
 
         def select(dialect: Dialect) -> str:
             try:
-                return _typed(dialect, model.columns, dialect.select(self.query(dialect, model.sql)))
+                query = replace(self.query(dialect, model.sql), by_user=model.by_user)
+                return _typed(dialect, model.columns, dialect.select(query))
             except InputError as error:
                 # A user's own model may need BigQuery.
                 return f"SELECT error({dialect.string(f'{model.name}.sql: {error}')})"

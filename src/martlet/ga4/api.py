@@ -128,12 +128,10 @@ class GA4:
 
 def _finish(build: Build) -> BuildResult:
     """A fault in one of the user's own models is theirs to mend, so it names their file."""
-    own = [model for model in build.mart.models.values() if model.kind == "table" and not model.columns]
+    own = [model for model in build.mart.models.values() if model.by_user]
     for model in own:
         try:
-            build.warehouse.dialect.select(
-                build.mart.query(model.sql, window_params(window_between(None, None)))
-            )
+            build.warehouse.dialect.select(build.mart.model_query(model.name))
         except InputError as error:
             raise InputError(f"{model.name}.sql: {error}") from None
     try:

@@ -94,7 +94,7 @@ def own_models(folder: Path, built_in: Mapping[str, Model], schema: str) -> dict
             sql = path.read_text("utf-8-sig").strip().removesuffix(";")
         except (OSError, UnicodeDecodeError) as error:
             raise SettingsError(f"{path}: cannot be read ({error}). Save it as UTF-8.") from None
-        found[name] = Model(name, sql, description=f"Your model {path.name}."), path
+        found[name] = Model(name, sql, description=f"Your model {path.name}.", by_user=True), path
     known = {*built_in, *found}
     for model, path in found.values():
         # Only bare names show what a model reads, and so when it must be rebuilt.

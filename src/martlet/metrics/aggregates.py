@@ -52,7 +52,7 @@ def _read(statement: Statement, metric: Metric, text: str) -> Node:
     tree = t.read_sql(text, metric.dialect or statement.sql_dialect, str(metric))
     if t.aggregates(tree):
         raise InputError(f"{metric}: {text!r} aggregates. Write it for one row; the method aggregates it.")
-    return tree
+    return statement.engine.adopted(tree)
 
 
 class Scan:

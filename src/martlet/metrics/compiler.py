@@ -117,7 +117,9 @@ def _derivation(statement: Statement, metric: Metric) -> Node:
     known = {name: name for name in (*metric.parents, *statement.plan.dimensions)}
     known |= {stand_in: parent for parent, stand_in in stand_ins.items()}
     advice = "Write a metric as {{ metric('name') }}."
-    return t.with_safe_division(_bound(tree, known, f"{metric}: its expression", advice))
+    return t.with_safe_division(
+        _bound(statement.engine.adopted(tree), known, f"{metric}: its expression", advice)
+    )
 
 
 def _bound(tree: Node, known: Mapping[str, str], what: str, advice: str) -> Node:
@@ -147,6 +149,7 @@ def _calculated(statement: Statement, step: Step, lead_in: bool) -> Node:
         statement.engine.in_date_order(column(BUCKET)),
         lambda name, of: plan.extensions.aggregations[name].build(of, statement.engine),
         lambda period: column(BUCKET if period == plan.grain else period_column(period)),
+        statement.engine,
     )
     return step.calculation.build(series, step.arguments)
 
@@ -167,7 +170,7 @@ def _result(statement: Statement, rows: str, lead_in: bool) -> exp.Select:
     if isinstance(where, Verbatim):
         conditions.append(exp.Paren(this=exp.Var(this=where.sql)))
     elif where:
-        tree = t.read_sql(where, statement.sql_dialect, "where")
+        tree = statement.engine.adopted(t.read_sql(where, statement.sql_dialect, "where"))
         advice = "To filter by a dimension, select it."
         conditions.append(_bound(tree, {name: name for name in plan.columns}, "where", advice))
     query = t.select(

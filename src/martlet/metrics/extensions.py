@@ -44,6 +44,7 @@ class Series:
     _order: exp.Order
     _aggregate: Callable[[str, Node], Node]
     _period: Callable[[str], Node]
+    _engine: Engine
 
     def lag(self, periods: int) -> Node:
         return self.sql("LAG(:value, :n) OVER ()", n=t.number(periods))
@@ -65,6 +66,7 @@ class Series:
     def sql(self, template: str | Node, **values: Node) -> Node:
         """SQL in which `:value` is the metric and each OVER () runs along the series. Division is safe."""
         tree = t.read_sql(template, None, "A calculation") if isinstance(template, str) else template.copy()
+        tree = self._engine.adopted(tree)
         for window in tree.find_all(exp.Window):
             window.set("partition_by", [*self._partition, *window.args.get("partition_by", ())])
             window.set("order", window.args.get("order") or self._order)
@@ -182,7 +184,7 @@ def _template(text: str, dialect: str, key: str) -> Node:
 
 
 def _from_template(tree: Node) -> Callable[[Node, Engine], Node]:
-    return lambda value, _: t.filled(t.with_safe_division(tree), value=value)
+    return lambda value, engine: t.filled(t.with_safe_division(engine.adopted(tree)), value=value)
 
 
 def _custom_calculation(name: str, custom: CustomCalculation, dialect: str) -> Calculation:

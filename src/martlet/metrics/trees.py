@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
-from sqlglot import exp, parse
+from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from martlet.core.errors import InputError
@@ -17,6 +17,7 @@ Node = exp.Expr
 # Starts every name that the compiler makes up, so that none can hide a user's column or table.
 PREFIX = "mq_"
 _MOST_CHARACTERS = 100_000
+_ONE_VALUE = "give one value or condition"
 
 
 def read_sql(text: str, dialect: str | None, where: str) -> Node:
@@ -26,26 +27,32 @@ def read_sql(text: str, dialect: str | None, where: str) -> Node:
     if len(text) > _MOST_CHARACTERS:
         raise InputError(f"{where}: longer than the limit of {_MOST_CHARACTERS:,} characters. Use a model.")
     try:
-        return _parsed(text, dialect).copy()
+        tree = _parsed(text, dialect).copy()
     except (SqlglotError, RecursionError) as error:
         detail = error.errors[0]["description"] if isinstance(error, ParseError) and error.errors else None
         too_deep = isinstance(error, RecursionError) or "recursion depth" in str(error)
         problem = "nested too deeply" if too_deep else detail or str(error)
+        problem = problem.replace("Invalid expression / Unexpected token", _ONE_VALUE)
         raise InputError(
             f"{where}: {text[:200]!r} is not an expression in {dialect or 'standard'} SQL "
             f'({problem.split(" but got <")[0][:120]}). Mend it, or set "metrics.sql_dialect".'
         ) from None
+    if dialect == "bigquery":
+        tree.meta["googlesql"] = text, where
+    return tree
 
 
 @lru_cache(maxsize=1024)
 def _parsed(text: str, dialect: str | None) -> Node:
-    statements = parse(text, read=dialect)
+    reader, after_bracket = Dialect.get_or_raise(dialect), f"({text}"
+    # At the very start, a column called `comment` or `load` would be the first word of a statement.
+    statements = reader.parser().parse_into(exp.Condition, reader.tokenize(after_bracket)[1:], after_bracket)
     tree = statements[0]
     if len(statements) > 1 or not isinstance(tree, exp.Condition | exp.Subquery | exp.Window | exp.Tuple):
         # These are values too, though sqlglot does not class them as conditions.
         others = (exp.AtTimeZone, exp.Filter, exp.WithinGroup, exp.Interval, exp.IgnoreNulls)
         if len(statements) > 1 or not isinstance(tree, others):
-            raise ParseError("give one value or condition")
+            raise ParseError(_ONE_VALUE)
     for node in tree.walk():
         node.comments = None
     return tree

@@ -11,7 +11,7 @@ from typing import Any
 from martlet.core.dates import ALL_TIME, Window, windows_of
 from martlet.core.errors import InputError, WarehouseError
 from martlet.core.rows import Row, Rows
-from martlet.runner.mart import Mart, window_params
+from martlet.runner.mart import Mart
 from martlet.runner.model import Model
 from martlet.runner.plan import Step, plan, slices
 from martlet.runner.result import STEP_COLUMNS, BuildOptions, BuildResult
@@ -233,7 +233,7 @@ class Build:
                 del self._state[key]
 
     def _query(self, step: Step, window: Window) -> Query:
-        return self.mart.query(step.model.sql, window_params(window))
+        return self.mart.model_query(step.model.name, window)
 
     def _describe(self, step: Step) -> dict[str, Any]:
         windows = step.windows or [ALL_TIME]
@@ -305,7 +305,7 @@ class Build:
         if not (model.weighed_by and self.warehouse.most_window_rows):
             return sizes
         if (key := (model.weighed_by, window)) not in self._held_bytes:
-            query = self.mart.query(self.mart.models[model.weighed_by].sql, window_params(window))
+            query = self.mart.model_query(model.weighed_by, window)
             self._held_bytes[key] = dict(self.warehouse.rows(query).tuples)
         held = self._held_bytes[key]
         return {day: max(rows, int(held.get(day, 0) // _ROW_BYTES)) for day, rows in sizes.items()}

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
-from martlet.core.dates import Window
+from martlet.core.dates import ALL_TIME, Window
 from martlet.core.errors import InputError, did_you_mean
 from martlet.runner.model import Model
 from martlet.warehouse.googlesql import bare_names, parameters, with_ctes
@@ -51,6 +51,10 @@ class Mart:
             raise InputError(f"There is no parameter @{unknown[0]}.{did_you_mean(unknown[0], values)}")
         streamed = frozenset(name for name, model in self.models.items() if model.streamed)
         return Query(sql, values, {**stored, **(tables or {})}, streamed)
+
+    def model_query(self, name: str, window: Window = ALL_TIME) -> Query:
+        model = self.models[name]
+        return replace(self.query(model.sql, window_params(window)), by_user=model.by_user)
 
     def expanded(self, sql: str) -> str:
         """With the inline models that it needs as CTEs."""

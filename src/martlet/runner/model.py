@@ -47,6 +47,7 @@ class Model:
     view_in_duckdb: bool = False
     # By column. DuckDB builds a dictionary of any text, which is wasted on ids and on query text.
     duckdb_compression: Mapping[str, Literal["uncompressed", "zstd"]] = field(default_factory=dict)
+    by_user: bool = False
 
 
 @cache

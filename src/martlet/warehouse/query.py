@@ -39,6 +39,8 @@ class Query:
     tables: Mapping[str, TableName | Subquery] = field(default_factory=dict)
     # CTEs that are cheaper to work out at each mention, as BigQuery does with all, than to hold in memory.
     streamed: frozenset[str] = frozenset()
+    # A user's own model, which may use any of GoogleSQL.
+    by_user: bool = False
 
 
 @dataclass(frozen=True)

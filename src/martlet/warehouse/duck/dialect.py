@@ -69,7 +69,7 @@ class DuckDialect(Dialect):
             for name, table in query.tables.items()
             if name in bare_names(query.sql)
         }
-        return lower(query.sql, lambda name: self.literal(query.params[name]), tables, query.streamed)
+        return lower(query, lambda name: self.literal(query.params[name]), tables)
 
     def create_schema(self, schema: str) -> list[str]:
         return [f"CREATE SCHEMA IF NOT EXISTS {self.identifier(schema)}"]

@@ -6,8 +6,7 @@ from typing import Literal
 
 from sqlglot import exp
 
-# The class of a node's parent, and the argument that the node is of it.
-Place = tuple[type, str | None]
+from martlet.warehouse.duck.trees import Place, call
 
 _PLAIN_CLAUSES = {"expressions", "from_", "where", "limit", "kind", "order"}
 _AGGREGATES = {exp.Min: "list_min", exp.Max: "list_max", exp.Sum: "list_sum", exp.LogicalOr: "list_bool_or"}
@@ -22,13 +21,9 @@ _TABLE_PLACES = {
 _NOT_IN_A_LAMBDA = (exp.Select, exp.Window, exp.AggFunc, exp.Star)
 
 
-def call(name: str, *arguments: exp.Expr) -> exp.Expr:
-    return exp.Anonymous(this=name, expressions=list(arguments))
-
-
 def _item_name(unnest: exp.Expr | None) -> str | None:
-    """The alias of `UNNEST(array) AS item`."""
-    if not isinstance(unnest, exp.Unnest):
+    """The alias of `UNNEST(array) AS item`, unless columns name it through a table."""
+    if not isinstance(unnest, exp.Unnest) or (unnest.args.get("alias") and unnest.args["alias"].this):
         return None
     names = unnest.alias_column_names
     return names[0] if len(names) == 1 else None

@@ -10,33 +10,32 @@ from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 from martlet.core.errors import InputError
-from martlet.warehouse.duck.lists import Place, array_subquery_to_lambda, call, unnest_join_to_projection
+from martlet.warehouse.duck.lists import array_subquery_to_lambda, unnest_join_to_projection
+from martlet.warehouse.duck.trees import FLOAT_AS_TEXT, Place, call, cast, swap
+from martlet.warehouse.query import Query
 
 # Parameters and tables leave this mark around their names, so that one lowering serves every window.
 _MARK = "\x00"
-_FLOAT_AS_TEXT = (
-    "lambda martlet_float: IF(CAST(printf('%.15g', martlet_float) AS DOUBLE) = martlet_float, "
-    "printf('%.15g', martlet_float), printf('%.17g', martlet_float))"
+_WHITESPACE = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
 )
 
 
-def lower(
-    sql: str, param: Callable[[str], str], tables: Mapping[str, str], streamed: frozenset[str] = frozenset()
-) -> str:
+def lower(query: Query, param: Callable[[str], str], tables: Mapping[str, str]) -> str:
     """DuckDB SQL that gives what BigQuery would. `param` and `tables` give DuckDB text for names."""
-    parts = _lowered(sql, frozenset(tables), streamed).split(_MARK)
+    parts = _lowered(query.sql, frozenset(tables), query.streamed, query.by_user).split(_MARK)
     parts[1::2] = [param(name[1:]) if name[0] == "@" else tables[name] for name in parts[1::2]]
     return "".join(parts)
 
 
 @lru_cache(maxsize=256)
-def _lowered(sql: str, tables: frozenset[str], streamed: frozenset[str]) -> str:
+def _lowered(sql: str, tables: frozenset[str], streamed: frozenset[str], by_user: bool) -> str:
     try:
-        root = exp.Paren(this=sqlglot.parse_one(sql, read="bigquery"))
+        root = _parsed(sql, by_user)
         # Children first, so that a rewrite sees its operands already rewritten.
         for node in reversed(list(root.dfs())):
             if rewrite := _REWRITES.get(type(node)):
-                _swap(node, rewrite)
+                swap(node, rewrite)
             elif isinstance(node, exp.Table) and node.name in tables and not node.db:
                 node.set("alias", node.args.get("alias") or exp.TableAlias(this=node.this))
                 node.set("this", exp.Var(this=f"{_MARK}{node.name}{_MARK}"))
@@ -51,16 +50,26 @@ def _lowered(sql: str, tables: frozenset[str], streamed: frozenset[str]) -> str:
     return text
 
 
-def _swap(node: exp.Expr, rewrite: Callable[..., exp.Expr]) -> None:
-    """Replace the node by its rewrite, which may hold the node itself."""
-    placeholder = exp.Null()
-    place = (type(node.parent), node.arg_key)
-    node.replace(placeholder)
-    placeholder.replace(rewrite(node, place))
+def _parsed(sql: str, by_user: bool) -> exp.Expr:
+    """In parentheses, so that the statement itself can be swapped."""
+    if not by_user:
+        return exp.Paren(this=sqlglot.parse_one(sql, read="bigquery"))
+    from martlet.warehouse.duck.user_sql.parsing import parse_model
+
+    return parse_model(sql)
 
 
-def _cast(node: exp.Expr, to: exp.DType) -> exp.Expr:
-    return exp.Cast(this=node, to=exp.DataType(this=to))
+def lowered_expression(sql: str) -> exp.Expr:
+    """A user's GoogleSQL expression as a tree to write for DuckDB. Its divisions stay as they are."""
+    from martlet.warehouse.duck.user_sql.parsing import parse_expression
+
+    root = parse_expression(sql)
+    for node in reversed(list(root.dfs())):
+        # A float literal beside a NUMERIC column is a NUMERIC, as it is in DuckDB.
+        if not isinstance(node, exp.Div | exp.Literal | exp.Parameter) and type(node) in _REWRITES:
+            swap(node, _REWRITES[type(node)])
+    inner: exp.Expr = root.this
+    return inner.pop()
 
 
 def _parameter(node: exp.Parameter, place: Place) -> exp.Expr:
@@ -81,7 +90,7 @@ def _conversion(node: exp.Cast, place: Place) -> exp.Expr:
         return _as_text(node)
     if node.to.this == exp.DType.TIMESTAMP:
         # A direct cast would drop the `+02:00` of a string.
-        return _cast(
+        return cast(
             type(node)(this=node.this, to=exp.DataType(this=exp.DType.TIMESTAMPTZ)), exp.DType.TIMESTAMP
         )
     return node
@@ -94,8 +103,8 @@ def _may_be_a_float(value: exp.Expr) -> bool:
 
 
 def _as_text(node: exp.Cast) -> exp.Expr:
-    """BigQuery writes 16.0 as 16, with 15 digits or else 17. DuckDB settles `typeof` while planning."""
-    written = call("invoke", exp.Var(this=_FLOAT_AS_TEXT), _cast(node.copy(), exp.DType.DOUBLE))
+    """DuckDB settles `typeof` while planning."""
+    written = call("invoke", exp.Var(this=FLOAT_AS_TEXT), cast(node.copy(), exp.DType.DOUBLE))
     is_float = exp.EQ(this=call("typeof", node.this.copy()), expression=exp.Literal.string("DOUBLE"))
     return exp.If(this=is_float, true=written, false=node)
 
@@ -148,17 +157,17 @@ def _concat(parts: list[exp.Expr]) -> exp.Expr:
 
 
 def _stays_a_date(node: exp.Expr, place: Place) -> exp.Expr:
-    return _cast(node, exp.DType.DATE)
+    return cast(node, exp.DType.DATE)
 
 
 def _whole_seconds(node: exp.UnixSeconds, place: Place) -> exp.Expr:
     """DuckDB's cast would round the fraction."""
-    return _cast(call("floor", call("epoch", node.this)), exp.DType.BIGINT)
+    return cast(call("floor", call("epoch", node.this)), exp.DType.BIGINT)
 
 
 def _float_literal(node: exp.Literal, place: Place) -> exp.Expr:
     """DuckDB reads 0.1 as a DECIMAL."""
-    return _cast(node, exp.DType.DOUBLE) if node.is_number and not node.is_int else node
+    return cast(node, exp.DType.DOUBLE) if node.is_number and not node.is_int else node
 
 
 def _count_if(node: exp.CountIf, place: Place) -> exp.Expr:
@@ -185,7 +194,7 @@ def _lenient_json(node: exp.Expr, place: Place) -> exp.Expr:
 def _trim(node: exp.Trim, place: Place) -> exp.Expr:
     """DuckDB leaves tabs and line ends."""
     if node.expression is None:
-        node.set("expression", exp.Literal.string(" \t\n\v\f\r\x85\xa0"))
+        node.set("expression", exp.Literal.string(_WHITESPACE))
     return node
 
 

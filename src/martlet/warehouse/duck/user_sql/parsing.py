@@ -1,0 +1,94 @@
+"""Parses users' GoogleSQL into a tree that lowering gets right."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from sqlglot import Dialect, TokenType, exp
+from sqlglot.errors import UnsupportedError
+
+from martlet.warehouse.duck.trees import call, swap
+from martlet.warehouse.duck.user_sql.calls import FUNCTIONS, REWRITES
+from martlet.warehouse.duck.user_sql.macros import PREFIX, macro
+from martlet.warehouse.duck.user_sql.names import settle_names
+
+# By sqlglot's names, the functions that need no rewrite. The tests compare each with ZetaSQL.
+ALIKE = """
+    Abs Acos Acosh And AnyValue Array ArrayAgg ArrayConcatAgg ArrayReverse ArraySize Ascii Asin
+    Asinh Atan Atan2 Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Ceil Chr Coalesce Cos Cosh
+    Cot Count CountIf CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists Exp FirstValue
+    Floor FromBase64 GenerateDateArray GenerateSeries GenerateTimestampArray Greatest GroupConcat Grouping
+    If Initcap IsInf IsNan JSONExtractArray JSONExtractScalar JSONValueArray Lag LastValue Lead Least Left
+    Length Levenshtein LogicalAnd LogicalOr LowerHex MD5 MD5Digest Max Min NthValue Ntile Nullif Or Pad
+    ParseJSON PercentRank PercentileCont PercentileDisc Rand Rank RegexpLike RegexpReplace Repeat Replace
+    Right Round RowNumber SHA1Digest SHA2Digest SafeDivide Sign Sin Sinh StartsWith Stddev StddevPop
+    StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Trunc Unhex UnixDate UnixMicros
+    UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
+_MAKE_A_TIME = (f"{PREFIX}DATETIME", f"{PREFIX}TIMESTAMP")
+_READ_ZONES = (exp.Cast, exp.Anonymous, exp.StrToTime)
+_ZONED_TIME = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:.]+( ?[-+]0*[1-9][\d:]*| \w+/\S+)")
+
+
+def parse_model(sql: str) -> exp.Expr:
+    """In parentheses, as is an expression."""
+    root = _rewritten(_parsed(sql))
+    for division in reversed(list(root.find_all(exp.Div))):
+        swap(division, lambda node, place: macro("divided", node.this, node.expression))
+    return root
+
+
+def parse_expression(sql: str) -> exp.Expr:
+    """For users' own tables, in which a function's name tells a DATETIME better than the column's type."""
+    root = _parsed(f"({sql.rstrip().removesuffix(';')}\n)").this
+    for node in list(root.find_all(exp.Anonymous)):
+        if node.name.removesuffix("_DIFF") in _MAKE_A_TIME and node.name.endswith("_DIFF"):
+            values = node.expressions[:2]
+            kind = next(filter(None, map(_stated_type, values)), node.name.removesuffix("_DIFF"))
+            for value in values:
+                swap(value, lambda value, place, kind=kind: call(kind, value))
+    return _rewritten(root)
+
+
+def _stated_type(value: exp.Expr) -> str | None:
+    name = PREFIX + value.to.sql("bigquery") if isinstance(value, exp.Cast) else value.name
+    return name if isinstance(value, exp.Cast | exp.Anonymous) and name in _MAKE_A_TIME else None
+
+
+def _parsed(sql: str) -> exp.Expr:
+    dialect = Dialect.get_or_raise("bigquery")
+    tokens = dialect.tokenize(sql)
+    for token, following in pairwise(tokens):
+        is_ours = sql[token.start : token.end + 1].upper() in FUNCTIONS
+        if is_ours and following.token_type == TokenType.L_PAREN:
+            # sqlglot would reorder or drop arguments of a function that it knows.
+            token.token_type, token.text = TokenType.VAR, PREFIX + token.text.upper()
+    statements = [statement for statement in dialect.parser().parse(tokens, sql) if statement]
+    if len(statements) != 1:
+        raise UnsupportedError("give one SELECT")
+    root = exp.Paren(this=statements[0])
+    for node in root.walk():
+        _refuse_if_unlike(node)
+        node.comments = None
+    return root
+
+
+def _rewritten(root: exp.Expr) -> exp.Expr:
+    for node in reversed(list(root.dfs())):
+        if rewrite := REWRITES.get(type(node)):
+            swap(node, rewrite)
+    for select in reversed(list(root.find_all(exp.Select))):
+        settle_names(select)
+    return root
+
+
+def _refuse_if_unlike(node: exp.Expr) -> None:
+    if isinstance(node, exp.Anonymous):
+        if not node.name.startswith(PREFIX) and node.name.upper() not in ALIKE.split():
+            raise UnsupportedError(f"{node.name.upper()} is not supported")
+    elif isinstance(node, exp.Func):
+        if type(node) not in REWRITES and type(node).__name__ not in ALIKE.split():
+            raise UnsupportedError(f"{node.sql('bigquery').partition('(')[0]} is not supported")
+    elif node.is_string and _ZONED_TIME.fullmatch(node.name) and not isinstance(node.parent, _READ_ZONES):
+        # DuckDB would drop the zone.
+        raise UnsupportedError(f"write TIMESTAMP before '{node.name}'")

@@ -1,0 +1,84 @@
+-- GoogleSQL's functions of text and arrays, where DuckDB's of the same name answer otherwise.
+
+CREATE MACRO bq_place(s, p) AS IF(p = 0 OR p < -length(s), 1, p);
+
+CREATE MACRO bq_substr(s, p) AS substr(s, bq_place(s, p));
+CREATE MACRO bq_substr(s, p, n) AS substr(s, bq_place(s, p), bq_unless(n, n < 0, 'SUBSTR takes no negative length'));
+
+-- Arrays and bytes join as they are. Anything else is first spelled as BigQuery would.
+CREATE MACRO bq_joined(a, b) AS IF(
+  typeof(a || b) = 'VARCHAR', cast_to_type(bq_as_text(a) || bq_as_text(b), a || b), a || b
+);
+
+CREATE MACRO bq_upper(s) AS upper(replace(s, 'ß', 'SS'));
+
+CREATE MACRO bq_lower(s) AS lower(IF(
+  strlen(s) = length(s), s, regexp_replace(replace(s, 'İ', 'i' || chr(775)), '(\pL)Σ($|\PL)', '\1ς\2', 'g')
+));
+
+CREATE MACRO bq_reverse(s) AS concat_ws('', list_reverse(regexp_extract_all(s, '(?s).'))) || s[0:0];
+
+CREATE MACRO bq_unicode(s) AS IF(s = '', 0, unicode(s));
+
+CREATE MACRO bq_byte_length(s) AS octet_length(bq_as_varbinary(s));
+
+CREATE MACRO bq_split(s) AS string_split(s, ',');
+CREATE MACRO bq_split(s, mark) AS IF(mark IS NULL, NULL, IF(s = '', [''], string_split(s, mark)));
+
+CREATE MACRO bq_nth_place(s, part, p, n) AS IF(s || part || p || n IS NULL, NULL, COALESCE(
+  list_filter(
+    IF(p > 0, range(p, length(s) + 2), range(length(s) + p + 1, 0, -1)), lambda i: starts_with(s[i:], part)
+  )[n],
+  0
+));
+
+CREATE MACRO bq_instr(s, part) AS strpos(s, part);
+CREATE MACRO bq_instr(s, part, p) AS bq_nth_place(s, part, p, 1);
+CREATE MACRO bq_instr(s, part, p, n) AS bq_nth_place(s, part, p, n);
+
+-- 1 if the pattern captures, which is then the group to extract, and else 0.
+CREATE MACRO bq_group(pattern) AS regexp_matches(
+  regexp_replace(pattern, '\\.|\[\^?\]?(\\.|\[:\w+:\]|[^\]])*\]', 'x', 'g'), '\(([^?]|\?P?<)'
+)::INTEGER;
+
+-- DuckDB also finds nothing behind a last match that reached the end.
+CREATE MACRO bq_regexp_extract_all(s, pattern) AS invoke(
+  lambda found: IF(len(found) > 1 AND regexp_extract_all(s, pattern)[-1] = '', found[:-2], found),
+  regexp_extract_all(s, pattern, bq_group(pattern))
+);
+
+CREATE MACRO bq_regexp_extract(s, pattern) AS regexp_extract_all(s, pattern, bq_group(pattern))[1];
+CREATE MACRO bq_regexp_extract(s, pattern, p) AS bq_regexp_extract_all(s[p:], pattern)[1];
+CREATE MACRO bq_regexp_extract(s, pattern, p, n) AS bq_regexp_extract_all(s[p:], pattern)[n];
+
+CREATE MACRO bq_safe_item(items, i) AS IF(i > 0, items[i], NULL);
+
+CREATE MACRO bq_item(items, i) AS
+  bq_unless(items[i], i < 1 OR i > len(items), 'An array index is out of bounds. Use SAFE_OFFSET');
+
+CREATE MACRO bq_array_slice(items, a, b) AS items[IF(a < 0, a, a + 1):IF(b < 0, b, b + 1)];
+
+CREATE MACRO bq_array_to_string(items, mark) AS IF(items IS NULL, NULL, concat_ws(mark, items));
+CREATE MACRO bq_array_to_string(items, mark, blank) AS
+  IF(items IS NULL OR blank IS NULL, NULL, concat_ws(mark, list_transform(items, lambda i: COALESCE(i, blank))));
+
+CREATE MACRO bq_to_json_string(x) AS bq_unless(
+  COALESCE(to_json(x)::VARCHAR, 'null'),
+  regexp_matches(bq_type(x), '\b(DOUBLE|DECIMAL\(\d+,\d+\)|TIME|TIMESTAMP|TIMESTAMP_NS|BLOB)([,)[]|$)'),
+  'TO_JSON_STRING spells floats, times and bytes otherwise in DuckDB. Cast them to STRING first'
+);
+
+CREATE MACRO bq_json_query(j, path) AS NULLIF(json_extract(TRY_CAST(j AS JSON), path)::VARCHAR, 'null');
+
+CREATE MACRO bq_safe_finite(x) AS IF(isfinite(x), x, NULL);
+
+CREATE MACRO bq_finite(x) AS
+  bq_unless(x, NOT isfinite(x), 'A logarithm, root or power has no value. Put SAFE. before its name');
+
+CREATE MACRO bq_divided(a, b) AS bq_unless(a / b, b = 0, 'A division by zero. Use SAFE_DIVIDE');
+
+CREATE MACRO bq_bit_count(n) AS bit_count(n::BIGINT);
+
+-- BigQuery fills with zeros, also below zero.
+CREATE MACRO bq_shifted(n, bits) AS
+  IF(n < 0 AND bits > 0, (n::HUGEINT + (1::HUGEINT << 64)) >> bits, n >> bits)::BIGINT;
