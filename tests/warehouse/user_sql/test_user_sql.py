@@ -122,6 +122,7 @@ def test_what_fails_in_bigquery_fails(duck, expression, message):
     [
         ("FARM_FINGERPRINT(s)", "FARM_FINGERPRINT is not supported"),
         ("list_sum(a)", "LIST_SUM is not supported"),
+        ("SAFE_CAST('9999-12-31' AS DATETIME)", "higher precision"),
         ("CAST(f AS BIGNUMERIC)", "BIGNUMERIC"),
         ("CAST(d AS STRING FORMAT 'YYYY')", "FORMAT"),
         ("ts > '2026-03-08 03:00:00+02'", "write TIMESTAMP before"),

@@ -11,6 +11,7 @@ from sqlglot.errors import UnsupportedError
 from martlet.warehouse.duck.trees import Place, call, cast
 from martlet.warehouse.duck.user_sql.formats import formatted_time, parsed_time, printed
 from martlet.warehouse.duck.user_sql.macros import MACROS, PREFIX, macro, strict_cast
+from martlet.warehouse.duck.user_sql.tuples import among, compared
 
 _WEEKDAYS = ("MONDAY", "SUNDAY", "SATURDAY", "FRIDAY", "THURSDAY", "WEDNESDAY", "TUESDAY")
 _TIME_TYPES = ("DATE", "DATETIME", "TIME", "TIMESTAMP")
@@ -121,6 +122,12 @@ def _like(node: exp.Like, place: Place) -> exp.Expr:
     return exp.Escape(this=node, expression=exp.Literal.string("\\"))
 
 
+def _product(node: exp.Mul, place: Place) -> exp.Expr:
+    """DuckDB multiplies small literals in 32 bits, which `86400 * 1000000` overflows."""
+    left, right = node.this.unnest(), node.expression.unnest()
+    return exp.Literal.number(left.to_py() * right.to_py()) if left.is_int and right.is_int else node
+
+
 def _finite(node: exp.Expr, place: Place) -> exp.Expr:
     """BigQuery fails where DuckDB would hand on NaN or infinity."""
     return macro("safe_finite" if place[0] is exp.SafeFunc else "finite", node)
@@ -175,12 +182,16 @@ REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
     exp.CurrentTimestamp: _now,
     exp.DataType: _type,
     exp.DPipe: lambda node, place: _joined(node.this, node.expression),
+    exp.EQ: compared,
     exp.Extract: _extract,
     exp.Format: printed,
     exp.IgnoreNulls: lambda node, place: node.this if isinstance(node.this, exp.PercentileDisc) else node,
+    exp.In: among,
     exp.Like: _like,
     exp.Ln: _finite,
     exp.Log: _finite,
+    exp.Mul: _product,
+    exp.NEQ: compared,
     exp.ParseDatetime: parsed_time,
     exp.ParseTime: parsed_time,
     exp.Pow: _finite,

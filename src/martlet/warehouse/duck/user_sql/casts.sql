@@ -36,8 +36,8 @@ CREATE MACRO bq_as_time(x) AS IF(
 CREATE MACRO bq_civil_pattern() AS '\d{4}-\d\d?-\d\d?([ Tt]\d\d?:\d\d?:\d\d?(\.\d{1,6})?)?';
 
 CREATE MACRO bq_as_timestamp(x) AS IF(
-  typeof(x) = 'VARCHAR', TRY_CAST(upper(bq_only(x, bq_civil_pattern())) AS TIMESTAMP_NS), x::TIMESTAMP_NS
-);
+  typeof(x) = 'VARCHAR', TRY_CAST(upper(bq_only(x, bq_civil_pattern())) AS TIMESTAMP), x::TIMESTAMP
+)::TIMESTAMP_NS;
 
 CREATE MACRO bq_as_timestamptz(x) AS IF(
   typeof(x) = 'VARCHAR',

@@ -15,16 +15,16 @@ from martlet.warehouse.duck.user_sql.names import settle_names
 
 # By sqlglot's names, the functions that need no rewrite. The tests compare each with ZetaSQL.
 ALIKE = """
-    Abs Acos Acosh And AnyValue Array ArrayAgg ArrayConcatAgg ArrayReverse ArraySize Ascii Asin
-    Asinh Atan Atan2 Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Ceil Chr Coalesce Cos Cosh
-    Cot Count CountIf CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists Exp FirstValue
+    Abs Acos Acosh And AnyValue Array ArrayAgg ArrayConcatAgg ArrayReverse ArraySize Ascii Asin Asinh Atan
+    Atan2 Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Ceil Chr Coalesce Cos Cosh Cot
+    Count CountIf CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists Exp FirstValue
     Floor FromBase64 GenerateDateArray GenerateSeries GenerateTimestampArray Greatest GroupConcat Grouping
     If Initcap IsInf IsNan JSONExtractArray JSONExtractScalar JSONValueArray Lag LastValue Lead Least Left
-    Length Levenshtein LogicalAnd LogicalOr LowerHex MD5 MD5Digest Max Min NthValue Ntile Nullif Or Pad
-    ParseJSON PercentRank PercentileCont PercentileDisc Rand Rank RegexpLike RegexpReplace Repeat Replace
-    Right Round RowNumber SHA1Digest SHA2Digest SafeDivide Sign Sin Sinh StartsWith Stddev StddevPop
-    StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Trunc Unhex UnixDate UnixMicros
-    UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
+    Length Levenshtein LogicalAnd LogicalOr LowerHex MD5 MD5Digest MakeInterval Max Min NthValue Ntile
+    Nullif Or Pad ParseJSON PercentRank PercentileCont PercentileDisc Rand Rank RegexpLike RegexpReplace
+    Repeat Replace Right Round RowNumber SHA1Digest SHA2Digest SafeDivide Sign Sin Sinh StartsWith Stddev
+    StddevPop StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Trunc Unhex UnixDate
+    UnixMicros UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
 _MAKE_A_TIME = (f"{PREFIX}DATETIME", f"{PREFIX}TIMESTAMP")
 _READ_ZONES = (exp.Cast, exp.Anonymous, exp.StrToTime)
 _ZONED_TIME = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:.]+( ?[-+]0*[1-9][\d:]*| \w+/\S+)")

@@ -1,0 +1,43 @@
+"""Compares structs that are spelled out field by field, since DuckDB's own comparison equates NULL fields."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+
+from martlet.warehouse.duck.trees import Place
+
+
+def _fields(node: exp.Expr) -> list[exp.Expr]:
+    listed = node.expressions if isinstance(node, exp.Tuple | exp.Struct) else []
+    return [field.expression if isinstance(field, exp.PropertyEQ) else field for field in listed]
+
+
+def _are_alike(left: exp.Expr, right: exp.Expr) -> bool:
+    return len(_fields(left)) == len(_fields(right)) > 0
+
+
+def _equal(left: exp.Expr, right: exp.Expr) -> exp.Expr:
+    pairs = zip(_fields(left), _fields(right), strict=True)
+    return exp.paren(exp.and_(*(exp.paren(a).eq(exp.paren(b)) for a, b in pairs)))
+
+
+def compared(node: exp.EQ | exp.NEQ, place: Place) -> exp.Expr:
+    if not _are_alike(node.this, node.expression):
+        return node
+    same = _equal(node.this, node.expression)
+    return same if isinstance(node, exp.EQ) else exp.paren(exp.not_(same))
+
+
+def among(node: exp.In, place: Place) -> exp.Expr:
+    if node.expressions and all(_are_alike(node.this, other) for other in node.expressions):
+        return exp.paren(exp.or_(*(_equal(node.this, other) for other in node.expressions)))
+    select = node.args["query"].unnest() if node.args.get("query") else None
+    if not (isinstance(select, exp.Select) and _fields(node.this)):
+        return node
+    columns = select.expressions if select.args.get("kind") == "STRUCT" else _fields(select.expressions[0])
+    if columns:
+        # Against several columns, DuckDB does treat NULL as unknown.
+        node.set("this", exp.Tuple(expressions=_fields(node.this)))
+        select.set("kind", None)
+        select.set("expressions", columns)
+    return node
