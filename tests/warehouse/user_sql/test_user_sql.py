@@ -20,8 +20,8 @@ from tests.rig.agreement import comparable
 
 ROWS = r"""
 WITH t AS (
-  SELECT 1 AS id, 'Hello World a1 b22' AS s, '12' AS ns, 2.5 AS f, 7 AS n, DATE '2026-01-04' AS d,
-    DATE '2025-12-28' AS d2, TIMESTAMP '2026-03-08 02:30:59.9' AS ts,
+  SELECT CAST(1 AS INT64) AS id, 'Hello World a1 b22' AS s, '12' AS ns, 2.5 AS f, CAST(7 AS INT64) AS n,
+    DATE '2026-01-04' AS d, DATE '2025-12-28' AS d2, TIMESTAMP '2026-03-08 02:30:59.9' AS ts,
     TIMESTAMP '2026-03-07 23:59:59.95' AS ts2, [3, 1, 2] AS a, TRUE AS b, 'x' AS g
   UNION ALL SELECT 2, '', '1.5', -0.5, -7, DATE '2024-12-30', DATE '2024-02-29',
     TIMESTAMP '2025-12-31 23:59:59.999999', TIMESTAMP '2026-01-01 00:00:00', [], FALSE, 'x'

@@ -280,7 +280,9 @@ def _holds_a_store(path: Path) -> bool:
 
 def _plain(error: Exception) -> str:
     """DuckDB's message without its class, its echo of the SQL and its advice on DuckDB's own options."""
-    message = re.split(r"\n\s*(?:LINE \d+|Possible |Try |Stack Trace|See also)", str(error))[0]
+    message = re.split(
+        r"\n\s*(?:LINE \d+|Candidate functions|Possible |Try |Stack Trace|See also)", str(error)
+    )[0]
     if raised := re.search(r"convert string 'Martlet: (.*)' to BOOL", message, re.DOTALL):
         message = raised[1]
     return re.sub(r"^[\w ]+ Error: ", "", " ".join(message.split())).rstrip(".!") + "."

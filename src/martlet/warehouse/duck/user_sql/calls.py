@@ -18,20 +18,22 @@ _TIME_TYPES = ("DATE", "DATETIME", "TIME", "TIMESTAMP")
 _VERBS = ("add", "sub", "diff", "trunc")
 # Where the date part is among the arguments.
 _PART_AT = {"trunc": 1, "diff": 2, "last_day": 1}
-_OWN_NAMES = """array_slice array_to_string bit_count byte_length date date_from_unix_date datetime instr
-    json_query last_day lower regexp_extract regexp_extract_all reverse split string substr time timestamp
-    timestamp_seconds to_json_string unicode unix_millis upper"""
+_OWN_NAMES = """array_slice array_to_string bit_count byte_length ceil chr date date_from_unix_date datetime
+    floor instr json_query last_day lower regexp_extract regexp_extract_all reverse round sign split string
+    substr time timestamp timestamp_seconds to_json_string unicode unix_millis upper"""
 # The macro for each function that is read with its arguments as they were written.
 FUNCTIONS = {
     **{name.upper(): name for name in _OWN_NAMES.split()},
     **{f"{kind}_{verb.upper()}": verb for kind in _TIME_TYPES for verb in _VERBS},
     **{f"FORMAT_{kind}": "format" for kind in _TIME_TYPES},
     "ARRAY_CONCAT": "joined",
+    "CEILING": "ceil",
     "CONCAT": "joined",
     "JSON_EXTRACT": "json_query",
     "OCTET_LENGTH": "byte_length",
     "REGEXP_SUBSTR": "regexp_extract",
     "SUBSTRING": "substr",
+    "TRUNC": "cut",
 }
 
 
@@ -44,6 +46,8 @@ def _function(node: exp.Anonymous, place: Place) -> exp.Expr:
         return reduce(_joined, arguments[1:], first)
     if name == "format" and len(arguments) in (2, 3):
         return formatted_time(*arguments)
+    if arguments[0].is_number and not arguments[0].is_int:
+        arguments[0] = cast(arguments[0], exp.DType.DOUBLE)
     kind = written.partition("_")[0]
     if name in _VERBS and arguments[0].is_string:
         arguments[0] = macro(kind.lower(), arguments[0])

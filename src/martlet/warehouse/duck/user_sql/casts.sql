@@ -4,6 +4,10 @@
 -- Files bring types that the marts do not have.
 CREATE MACRO bq_type(x) AS replace(replace(typeof(x), 'FLOAT', 'DOUBLE'), ' WITH TIME ZONE', '');
 
+-- One of two values that may differ in type. The condition must be settled while planning.
+CREATE MACRO bq_either(condition, a, b) AS
+  struct_extract(struct_pack(if_so := a, if_not := b), IF(condition, 'if_so', 'if_not'));
+
 CREATE MACRO bq_only(x, pattern) AS
   IF(regexp_full_match(x::VARCHAR, pattern), x::VARCHAR, NULL);
 

@@ -8,7 +8,7 @@ from sqlglot import exp
 from sqlglot.errors import UnsupportedError
 
 from martlet.warehouse.duck.trees import Place, call, cast
-from martlet.warehouse.duck.user_sql.macros import MACROS, macro
+from martlet.warehouse.duck.user_sql.macros import MACROS, apart, macro
 
 _ELEMENT = re.compile(r"%(?:E[\d*]?)?.?", re.DOTALL)
 _AS_STRFTIME = {f"%{letter}": f"%{letter}" for letter in "aAbBdGHIjmMpSuUVwWyY%"} | {
@@ -65,11 +65,11 @@ def parsed_time(
         raise UnsupportedError(f"the format element {unknown[0]} cannot be parsed")
     zone = node.args.pop("zone", None)
     if isinstance(node, exp.ParseDatetime):
-        return macro("datetime", node)
+        return macro("datetime", apart(node))
     if not isinstance(node, exp.StrToTime):
-        return node
+        return apart(node)
     is_civil = zone and not elements & {"%z", "%Ez"}
-    return macro("timestamp", node, zone) if is_civil else cast(node, exp.DType.TIMESTAMP)
+    return macro("timestamp", apart(node), zone) if is_civil else cast(apart(node), exp.DType.TIMESTAMP)
 
 
 def printed(node: exp.Format, place: Place) -> exp.Expr:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sqlglot import exp
-from sqlglot.errors import UnsupportedError
+from sqlglot.errors import ErrorLevel, UnsupportedError
 
 from martlet.warehouse.duck.trees import FLOAT_AS_TEXT, call
 
@@ -37,6 +37,17 @@ def strict_cast(name: str, value: exp.Expr, kind: str) -> exp.Expr:
     )
 
 
+def apart(node: exp.Expr) -> exp.Expr:
+    """For a call that sqlglot writes and then parses again, which it cannot do with a macro inside."""
+    value = node.this
+
+    def write(given: list[str]) -> str:
+        node.set("this", exp.Var(this=given[0]))
+        return node.sql("duckdb", unsupported_level=ErrorLevel.RAISE)
+
+    return _applied(write, [value])
+
+
 def _applied(write: Callable[[list[str]], str], arguments: Sequence[exp.Expr]) -> exp.Expr:
     """A macro copies its arguments at each mention, which nested calls would multiply. A lambda does not."""
     given: list[str] = []
@@ -44,6 +55,8 @@ def _applied(write: Callable[[list[str]], str], arguments: Sequence[exp.Expr]) -
     for argument in arguments:
         if isinstance(argument, exp.Literal | exp.RawString):
             given.append(argument.sql("duckdb"))
+        elif argument.is_number:
+            given.append(f"({argument.sql('duckdb')})")
         else:
             given.append(f"martlet_{len(bound)}")
             bound[given[-1]] = argument

@@ -54,11 +54,18 @@ def _prefer_aliases(select: exp.Select) -> None:
         for column in _columns(select.args.get(clause)):
             if not _is_sort_key(column, select) and not _is_aggregated(column, select):
                 named.append(column)
+    grouped = {key.name.lower() for key in keys if isinstance(key, exp.Column) and not key.table}
     for column in named:
-        if meant := aliases.get(column.name.lower()):
-            # A bare number would be a position.
-            is_constant = isinstance(meant, exp.Literal)
-            column.replace(call("coalesce", meant.copy()) if is_constant else exp.Paren(this=meant.copy()))
+        if not (meant := aliases.get(column.name.lower())):
+            continue
+        if column.name.lower() in grouped and meant.find(exp.Select):
+            # DuckDB matches no copy of a subquery with its group.
+            if isinstance(column.parent, exp.Group) and not select.is_star:
+                column.replace(exp.Literal.number(meant.parent.index + 1))
+            continue
+        # A bare number would be a position.
+        is_constant = meant.is_number or meant.is_string
+        column.replace(call("coalesce", meant.copy()) if is_constant else exp.Paren(this=meant.copy()))
 
 
 def _is_aggregated(column: exp.Column, select: exp.Select) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from sqlglot import Dialect, TokenType, exp
 from sqlglot.errors import UnsupportedError
 
-from martlet.warehouse.duck.trees import call, swap
+from martlet.warehouse.duck.trees import Place, call, swap
 from martlet.warehouse.duck.user_sql.calls import FUNCTIONS, REWRITES
 from martlet.warehouse.duck.user_sql.macros import PREFIX, macro
 from martlet.warehouse.duck.user_sql.names import settle_names
@@ -16,15 +16,22 @@ from martlet.warehouse.duck.user_sql.names import settle_names
 # By sqlglot's names, the functions that need no rewrite. The tests compare each with ZetaSQL.
 ALIKE = """
     Abs Acos Acosh And AnyValue Array ArrayAgg ArrayConcatAgg ArrayReverse ArraySize Ascii Asin Asinh Atan
-    Atan2 Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Ceil Chr Coalesce Cos Cosh Cot
-    Count CountIf CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists Exp FirstValue
-    Floor FromBase64 GenerateDateArray GenerateSeries GenerateTimestampArray Greatest GroupConcat Grouping
-    If Initcap IsInf IsNan JSONExtractArray JSONExtractScalar JSONValueArray Lag LastValue Lead Least Left
-    Length Levenshtein LogicalAnd LogicalOr LowerHex MD5 MD5Digest MakeInterval Max Min NthValue Ntile
-    Nullif Or Pad ParseJSON PercentRank PercentileCont PercentileDisc Rand Rank RegexpLike RegexpReplace
-    Repeat Replace Right Round RowNumber SHA1Digest SHA2Digest SafeDivide Sign Sin Sinh StartsWith Stddev
-    StddevPop StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Trunc Unhex UnixDate
-    UnixMicros UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
+    Atan2 Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Coalesce Cos Cosh Cot Count CountIf
+    CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists Exp FirstValue FromBase64
+    GenerateDateArray GenerateSeries GenerateTimestampArray Greatest GroupConcat Grouping If Initcap IsInf
+    IsNan JSONExtractArray JSONExtractScalar JSONValueArray Lag LastValue Lead Least Left Length
+    Levenshtein LogicalAnd LogicalOr LowerHex MD5 MD5Digest MakeInterval Max Min NthValue Ntile Nullif Or
+    Pad ParseJSON PercentRank PercentileCont PercentileDisc Rand Rank RegexpLike RegexpReplace Repeat
+    Replace Right RowNumber SHA1Digest SHA2Digest SafeDivide Sin Sinh StartsWith Stddev StddevPop
+    StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Unhex UnixDate UnixMicros
+    UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
+_OPERATORS: dict[type[exp.Expr], str] = {
+    exp.Add: "plus",
+    exp.Div: "divided",
+    exp.Mul: "times",
+    exp.SafeDivide: "safe_divided",
+    exp.Sub: "minus",
+}
 _MAKE_A_TIME = (f"{PREFIX}DATETIME", f"{PREFIX}TIMESTAMP")
 _READ_ZONES = (exp.Cast, exp.Anonymous, exp.StrToTime)
 _ZONED_TIME = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:.]+( ?[-+]0*[1-9][\d:]*| \w+/\S+)")
@@ -33,9 +40,23 @@ _ZONED_TIME = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:.]+( ?[-+]0*[1-9][\d:]*| \w+
 def parse_model(sql: str) -> exp.Expr:
     """In parentheses, as is an expression."""
     root = _rewritten(_parsed(sql))
-    for division in reversed(list(root.find_all(exp.Div))):
-        swap(division, lambda node, place: macro("divided", node.this, node.expression))
+    for node in reversed(list(root.dfs())):
+        if type(node) in _OPERATORS:
+            swap(node, _arithmetic)
     return root
+
+
+def _arithmetic(node: exp.Expr, place: Place) -> exp.Expr:
+    """With the type that BigQuery gives the result."""
+    sides = [node.this, node.expression]
+    spans = [isinstance(side, exp.Interval | exp.MakeInterval) for side in sides]
+    if isinstance(node, exp.Add | exp.Sub) and sum(spans) == 1:
+        swap(sides[spans.index(False)], lambda time, place: macro("with_time", time))
+    has_fraction = any(side.is_number and not side.is_int for side in sides)
+    if isinstance(node, exp.Div | exp.SafeDivide) or has_fraction:
+        return macro(_OPERATORS[type(node)], *sides)
+    may_be_days = isinstance(node, exp.Sub) and not (any(spans) or node.expression.is_number)
+    return macro("less", *sides) if may_be_days else node
 
 
 def parse_expression(sql: str) -> exp.Expr:

@@ -48,7 +48,11 @@ CREATE MACRO bq_date_from_unix_date(n) AS DATE '1970-01-01' + n::INTEGER;
 
 CREATE MACRO bq_unix_millis(t) AS epoch_ms(date_trunc('millisecond', bq_plain(t)));
 
-CREATE MACRO bq_with_time(t) AS t + INTERVAL 0 DAY;
+CREATE MACRO bq_with_time(t) AS cast_to_type(t, bq_either(typeof(t) = 'DATE', NULL::TIMESTAMP_NS, t));
+
+-- DuckDB takes no 64-bit number from a date.
+CREATE MACRO bq_less(a, b) AS
+  a - cast_to_type(b, bq_either(typeof(a) = 'DATE' AND typeof(b) LIKE '%INT', NULL::INTEGER, b));
 
 CREATE MACRO bq_add(t, span) AS cast_to_type(bq_plain(t) + span, t);
 

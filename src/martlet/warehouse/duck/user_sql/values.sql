@@ -18,6 +18,8 @@ CREATE MACRO bq_lower(s) AS lower(IF(
 
 CREATE MACRO bq_reverse(s) AS concat_ws('', list_reverse(regexp_extract_all(s, '(?s).'))) || s[0:0];
 
+CREATE MACRO bq_chr(n) AS chr(n::INTEGER);
+
 CREATE MACRO bq_unicode(s) AS IF(s = '', 0, unicode(s));
 
 CREATE MACRO bq_byte_length(s) AS octet_length(bq_as_varbinary(s));
@@ -69,16 +71,3 @@ CREATE MACRO bq_to_json_string(x) AS bq_unless(
 );
 
 CREATE MACRO bq_json_query(j, path) AS NULLIF(json_extract(TRY_CAST(j AS JSON), path)::VARCHAR, 'null');
-
-CREATE MACRO bq_safe_finite(x) AS IF(isfinite(x), x, NULL);
-
-CREATE MACRO bq_finite(x) AS
-  bq_unless(x, NOT isfinite(x), 'A logarithm, root or power has no value. Put SAFE. before its name');
-
-CREATE MACRO bq_divided(a, b) AS bq_unless(a / b, b = 0, 'A division by zero. Use SAFE_DIVIDE');
-
-CREATE MACRO bq_bit_count(n) AS bit_count(n::BIGINT);
-
--- BigQuery fills with zeros, also below zero.
-CREATE MACRO bq_shifted(n, bits) AS
-  IF(n < 0 AND bits > 0, (n::HUGEINT + (1::HUGEINT << 64)) >> bits, n >> bits)::BIGINT;
