@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 from sqlglot import exp
 
 from martlet.warehouse.duck.trees import call
 
 
 def settle_names(select: exp.Select) -> None:
-    _prefer_aliases(select)
-    sources = [clause.this for clause in (select.args.get("from_"), *select.args.get("joins", ())) if clause]
-    for unnest in sources:
+    hidden = _prefer_aliases(select)
+    sources = _sources(select)
+    for place, unnest in enumerate(sources):
         if not isinstance(unnest, exp.Unnest):
             continue
         if not unnest.alias_column_names:
             unnest.replace(_fields(unnest))
         elif len(sources) > 1:
-            _prefer_item(select, unnest)
+            _prefer_item(select, unnest, place)
+    # An array needs no name for its items, and would lose their order.
+    if hidden and not isinstance(select.parent, exp.Array):
+        shown = exp.Star(rename=[exp.alias_(exp.column(new), old) for new, old in hidden.items()])
+        outer = exp.Select(expressions=[shown])
+        select.replace(outer)
+        outer.set("from_", exp.From(this=exp.Subquery(this=select)))
+
+
+def _sources(select: exp.Select) -> list[exp.Expr]:
+    return [clause.this for clause in (select.args.get("from_"), *select.args.get("joins", ())) if clause]
 
 
 def _fields(unnest: exp.Unnest) -> exp.Expr:
@@ -32,65 +40,82 @@ def _fields(unnest: exp.Unnest) -> exp.Expr:
     return exp.Subquery(this=exp.Select(expressions=columns))
 
 
-def _columns(clause: exp.Expr | None) -> Iterator[exp.Column]:
-    """Those without a table, outside subqueries."""
-    for node in clause.walk(prune=lambda node: isinstance(node, exp.Select)) if clause else ():
-        if isinstance(node, exp.Column) and not node.table:
-            yield node
+def _first_name(column: exp.Column) -> str:
+    return column.parts[0].name.lower()
 
 
-def _prefer_aliases(select: exp.Select) -> None:
-    """In `SELECT DATE_TRUNC(day, MONTH) AS day ... GROUP BY day`, DuckDB would group by the column."""
-    aliases = {item.alias.lower(): item.this for item in select.expressions if isinstance(item, exp.Alias)}
-    keys = select.args["group"].expressions if select.args.get("group") else []
-    sets = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
-    named = [
-        node
-        for key in keys
-        for node in key.walk(prune=lambda node: not isinstance(node, sets))
-        if isinstance(node, exp.Column) and not node.table
-    ]
-    for clause in ("having", "qualify", "order"):
-        for column in _columns(select.args.get(clause)):
-            if not _is_sort_key(column, select) and not _is_aggregated(column, select):
-                named.append(column)
-    grouped = {key.name.lower() for key in keys if isinstance(key, exp.Column) and not key.table}
-    for column in named:
-        if not (meant := aliases.get(column.name.lower())):
+def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
+    """In `SELECT DATE_TRUNC(day, MONTH) AS day ... GROUP BY day`, DuckDB would group by the column.
+
+    Elsewhere it takes an alias for a column. So each alias in doubt is hidden behind a name of its own.
+    """
+    mentioned = set(map(_first_name, select.find_all(exp.Column)))
+    items = {
+        item.alias.lower(): item
+        for item in select.expressions
+        if isinstance(item, exp.Alias) and item.alias.lower() in mentioned
+    }
+    is_struct = bool(select.args.get("kind"))
+    for column in _may_mean_aliases(select):
+        if not (item := items.get(column.name.lower())):
             continue
-        if column.name.lower() in grouped and meant.find(exp.Select):
-            # DuckDB matches no copy of a subquery with its group.
-            if isinstance(column.parent, exp.Group) and not select.is_star:
-                column.replace(exp.Literal.number(meant.parent.index + 1))
+        is_aggregated = _is_aggregated(column, select)
+        if is_aggregated and any(_is_aggregated(node, select) for node in item.this.walk()):
             continue
-        # A bare number would be a position.
-        is_constant = meant.is_number or meant.is_string
-        column.replace(call("coalesce", meant.copy()) if is_constant else exp.Paren(this=meant.copy()))
+        is_key = isinstance(column.parent, exp.Ordered) and column.parent.parent is select.args.get("order")
+        # DuckDB finds no alias in these places.
+        needs_copy = is_aggregated or (item.find(exp.Select) and not (is_key or select.args.get("group")))
+        if is_struct or needs_copy:
+            # A bare number would be a position.
+            column.replace(
+                call("coalesce", item.this.copy()) if item.this.is_number else exp.paren(item.this)
+            )
+        else:
+            column.replace(exp.column(_hidden_name(item)))
+    hidden = {} if is_struct else {_hidden_name(item): item.args["alias"] for item in items.values()}
+    for name, item in zip(hidden, items.values(), strict=False):
+        item.set("alias", exp.to_identifier(name))
+    return hidden
 
 
-def _is_aggregated(column: exp.Column, select: exp.Select) -> bool:
-    function = column.find_ancestor(exp.AggFunc, exp.Select)
-    return function is not None and function is not select and not function.find_ancestor(exp.Window)
+def _hidden_name(item: exp.Expr) -> str:
+    return f"martlet_alias_{item.depth}_{item.index}"
 
 
-def _prefer_item(select: exp.Select, unnest: exp.Unnest) -> None:
+def _may_mean_aliases(select: exp.Select) -> list[exp.Column]:
+    sets = (exp.Group, exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple, exp.Paren)
+    group = select.args.get("group")
+    nodes = list(group.walk(prune=lambda node: not isinstance(node, sets))) if group else []
+    for clause in filter(None, map(select.args.get, ("having", "qualify", "order"))):
+        nodes += clause.walk(prune=lambda node: isinstance(node, exp.Select))
+    return [node for node in nodes if isinstance(node, exp.Column) and not node.table]
+
+
+def _is_aggregated(node: exp.Expr, select: exp.Select) -> bool:
+    """Inside an aggregate of this SELECT's groups, which one with OVER is not."""
+    function = node.find_ancestor(exp.AggFunc, exp.Select)
+    if function is None or function is select or function.parent_select is not select:
+        return False
+    whole = function.parent if isinstance(function.parent, exp.IgnoreNulls | exp.RespectNulls) else function
+    return not (isinstance(whole.parent, exp.Window) and whole.arg_key == "this")
+
+
+def _prefer_item(select: exp.Select, unnest: exp.Unnest, place: int) -> None:
     """In `FROM events, UNNEST(items) AS items`, the name means an item and not the array."""
     name = unnest.alias_column_names[0].lower()
     table = f"martlet_{name}"
     unnest.args["alias"].set("this", exp.to_identifier(table))
-    own = {id(node) for node in unnest.walk()}
-    is_alias = name in (item.alias.lower() for item in select.expressions)
-    for column in list(select.find_all(exp.Column)):
-        is_item = (
-            column.parts[0].name.lower() == name and column.parent_select is select and not column.is_star
-        )
-        if is_item and id(column) not in own and not (is_alias and _is_sort_key(column, select)):
+    earlier = [select.args["from_"], *select.args["joins"][: place - 1], unnest] if place else [unnest]
+
+    def has_own_names(node: exp.Expr) -> bool:
+        if node is select or not isinstance(node, exp.Select):
+            return any(node is clause for clause in earlier)
+        items = [s.alias_column_names if isinstance(s, exp.Unnest) else [] for s in _sources(node)]
+        return not all(items) or name in (item.lower() for [item] in items)
+
+    for column in list(select.walk(prune=has_own_names)):
+        if isinstance(column, exp.Column) and _first_name(column) == name and not column.is_star:
             parts = [exp.to_identifier(table), *(part.copy() for part in column.parts)]
             column.replace(
                 exp.Column(**dict(zip(("this", "table", "db", "catalog"), parts[::-1], strict=False)))
             )
-
-
-def _is_sort_key(column: exp.Column, select: exp.Select) -> bool:
-    """Here DuckDB too prefers an alias."""
-    return isinstance(column.parent, exp.Ordered) and column.parent.parent is select.args.get("order")
