@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The tests need dbt, which does not yet install on a later Python than the one in .python-version.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: demo test test-slow bench format install

@@ -4,8 +4,6 @@ dbt imports every module named dbt_*, and fails if one raises. So nothing here r
 only when there is a run to record.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """`martlet doctor`: tries what a build would need, and writes nothing."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from datetime import date

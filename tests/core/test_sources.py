@@ -91,6 +91,25 @@ def test_a_path_that_cannot_be_one_is_explained(source, words):
         find_sources([source], Progress())
 
 
+@pytest.mark.parametrize(
+    ("link", "command"),
+    [
+        ("logs/march", "cost build logs"),
+        ("logs/run_results.json", "observe record logs"),
+        ("martlet.yml", "cost build logs"),
+        ("martlet.duckdb", "cost top"),
+        ("metrics.yml", "metrics list"),
+    ],
+)
+def test_what_cannot_be_looked_at_is_not_taken_for_absent(cli, link, command):
+    """A name that is too long stands in for a lack of permission, which root never meets."""
+    Path("logs").mkdir()
+    Path("logs/a.json").write_text(json.dumps(JOB))
+    Path(link).symlink_to("x" * 300)
+    outcome = cli(*command.split())
+    assert outcome.code == 2 and f"{link}: cannot be read" in outcome.err
+
+
 def test_bytes_that_are_not_utf8_are_named(cli):
     Path("caf\udce9.json").write_text(json.dumps(JOB))
     for outcome in (cli("cost", "build", "."), cli("sql", "SELECT 'caf\udce9'")):

@@ -1,5 +1,7 @@
 """The GA4 package, with real dbt on DuckDB. The tests are steps of one story."""
 
+import re
+
 import pytest
 
 from martlet import Project
@@ -71,7 +73,7 @@ def test_better_revised_and_expired_tables(shop):
     shop.sql("DROP TABLE analytics_7.events_20260302")
     said = shop.dbt("build", "-s", "tag:ga4")
     assert_as_martlet_builds(shop)
-    assert "PASS ga4_errors" in said and "Warning in test ga4_warnings" in said
+    assert "PASS ga4_errors" in said and re.search(r"WARN \d+ ga4_warnings", said)
 
 
 def test_dbt_docs_has_the_marts(shop):

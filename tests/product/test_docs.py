@@ -7,6 +7,7 @@ so its commands are only parsed.
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -49,7 +50,8 @@ def installed(tmp_path_factory):
     """A new environment with the wheel and no extras, and the options that run a command in its demo."""
     home = tmp_path_factory.mktemp("newcomer")
     run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", home, ROOT)
-    run(sys.executable, "-m", "venv", "--without-pip", home / "env")
+    # The other tests need dbt, which keeps them on an older Python than most users have.
+    run(shutil.which("python3.15") or sys.executable, "-m", "venv", "--without-pip", "env", cwd=home)
     install(home / "env", *home.glob("*.whl"))
     environ = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     environ["PATH"] = f"{home / 'env' / 'bin'}:/usr/bin:/bin"

@@ -1,7 +1,5 @@
 """`Project.alerts`: sends each piece of news once to each target."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta

@@ -1,7 +1,5 @@
 """What the marts know, read once and shared by every kind of finding."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

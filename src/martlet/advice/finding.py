@@ -1,7 +1,5 @@
 """A finding, and the ledger that counts each saved dollar once."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What is worth an alert."""
 
-from __future__ import annotations
-
 from calendar import monthrange
 from collections.abc import Iterator
 from datetime import date, timedelta

@@ -1,7 +1,5 @@
 """The days that are judged, and how their cost becomes a monthly figure."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta

@@ -1,7 +1,5 @@
 """What a query's syntax tree says about its cost. Only names leave here, never literals."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import sqlglot
@@ -34,7 +32,7 @@ def read_syntax(sql: str, project: str) -> Syntax | None:
             return None
         return _syntax(trees[0], project)
     # sqlglot's builders raise plain errors on some calls with the wrong arguments.
-    except (SqlglotError, RecursionError, ValueError, TypeError, AttributeError, IndexError, KeyError):
+    except SqlglotError, RecursionError, ValueError, TypeError, AttributeError, IndexError, KeyError:
         return None
 
 

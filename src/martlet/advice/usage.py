@@ -1,7 +1,5 @@
 """Who reads what. A table is unread only if every path from it ends without a reader or a doubt."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import date

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,15 +13,13 @@ if TYPE_CHECKING:
     from martlet.core.progress import Progress
     from martlet.project import Project
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 
 def _remember(context: click.Context, option: click.Parameter, value: str | None) -> None:
     if value is not None:
         context.meta.setdefault("project", {})[option.name] = value
 
 
-def project_options(command: F) -> F:
+def project_options[F: Callable[..., Any]](command: F) -> F:
     """On groups as well as commands, so that they may stand anywhere on the line."""
     for names, metavar, text in (
         (("--project-dir", "folder"), "DIR", "Folder of martlet.yml and dbt_project.yml.  [default: .]"),
@@ -66,7 +64,7 @@ format_option = click.option(
 )
 
 
-def limit_option(default: int, text: str) -> Callable[[F], F]:
+def limit_option[F: Callable[..., Any]](default: int, text: str) -> Callable[[F], F]:
     return click.option(
         "--limit",
         "-n",
@@ -77,7 +75,7 @@ def limit_option(default: int, text: str) -> Callable[[F], F]:
     )
 
 
-def build_options(command: F) -> F:
+def build_options[F: Callable[..., Any]](command: F) -> F:
     for name, text in (
         ("--dry-run", "List what would be built, in BigQuery with bytes and dollars. Write nothing."),
         ("--print-sql", "Print a first build's SQL. Connect to nothing, write nothing."),
@@ -87,7 +85,7 @@ def build_options(command: F) -> F:
     return format_option(command)
 
 
-def date_range_options(command: F) -> F:
+def date_range_options[F: Callable[..., Any]](command: F) -> F:
     command = click.option("--end-date", "--to", metavar="DATE", help="Last UTC day, as YYYY-MM-DD.")(command)
     return click.option("--start-date", "--from", metavar="DATE", help="First UTC day, as YYYY-MM-DD.")(
         command

@@ -1,7 +1,5 @@
 """`martlet demo`."""
 
-from __future__ import annotations
-
 import shlex
 
 import click

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from martlet.cli.common import (
-    F,
     build_options,
     date_range_options,
     format_option,
@@ -33,13 +32,13 @@ def _choice(*words: str) -> click.Choice[str]:
     return click.Choice(words, case_sensitive=False)
 
 
-def _flag(names: str, metavar: str | None, text: str, **more: Any) -> Callable[[F], F]:
+def _flag[F: Callable[..., Any]](names: str, metavar: str | None, text: str, **more: Any) -> Callable[[F], F]:
     spellings = names.split()
     name = spellings[-1].lstrip("-").replace("-", "_")
     return click.option(*spellings, name, metavar=metavar, help=text, show_default=True, **more)
 
 
-def _scan_options(command: F) -> F:
+def _scan_options[F: Callable[..., Any]](command: F) -> F:
     flags: list[Callable[[F], F]] = [
         _flag("-p --project-id", "PROJECT", "Project to measure."),
         _flag("-d --dataset", "NAMES", "Datasets, with commas between; all by default."),

@@ -1,21 +1,19 @@
 """Layers settings: flags, then MARTLET_* variables, then martlet.yml, then dbt_project.yml's vars."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, TypeVar, get_args, get_origin
+from typing import Any, ClassVar, NamedTuple, get_args, get_origin
 
 import msgspec
 
 from martlet.core.errors import InputError, SettingsError, did_you_mean
+from martlet.core.paths import exists
 from martlet.core.yaml_files import parse_yaml, read_yaml
 
 SETTINGS_FILE = "martlet.yml"
-S = TypeVar("S", bound="Section")
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -72,14 +70,14 @@ class _Given(NamedTuple):
     from_dbt: bool = False
 
 
-def load_settings(
+def load_settings[S: Section](
     root: type[S], file: Path, environ: Mapping[str, str], flags: Mapping[str, Any]
 ) -> tuple[S, set[tuple[str, ...]]]:
     """The settings, and the paths of those that were given, even if at their defaults."""
     settings = settings_of(root)
     layers = (
         _from_dbt_project(settings, file.with_name("dbt_project.yml")),
-        _from_mapping(settings, _read(file) if file.exists() else None, str(file)),
+        _from_mapping(settings, _read(file) if exists(file) else None, str(file)),
         _from_environment(settings, environ),
         _from_mapping(settings, {key: value for key, value in flags.items() if value is not None}, "options"),
     )
@@ -91,7 +89,9 @@ def load_settings(
         raise SettingsError(f"{file}: {error}") from None
 
 
-def _assemble(section: type[S], values: Mapping[tuple[str, ...], Any], path: tuple[str, ...]) -> S:
+def _assemble[S: Section](
+    section: type[S], values: Mapping[tuple[str, ...], Any], path: tuple[str, ...]
+) -> S:
     arguments = {}
     for field in msgspec.structs.fields(section):
         here = (*path, field.encode_name)
@@ -156,7 +156,7 @@ def _from_environment(settings: tuple[Setting, ...], environ: Mapping[str, str])
 
 
 def _from_dbt_project(settings: tuple[Setting, ...], file: Path) -> Iterator[_Given]:
-    project = _read(file, unique_keys=False) if file.exists() else None
+    project = _read(file, unique_keys=False) if exists(file) else None
     variables = project.get("vars") if isinstance(project, dict) else None
     if not isinstance(variables, dict):
         return

@@ -1,17 +1,13 @@
 """Decodes the JSON that dbt writes."""
 
-from __future__ import annotations
-
 import json
-from typing import TypeVar
 
 import msgspec
 
-T = TypeVar("T")
 DECODE_ERRORS = (ValueError, RecursionError, msgspec.MsgspecError)
 
 
-def decode_dbt_json(content: bytes | bytearray, kind: type[T]) -> T:
+def decode_dbt_json[T](content: bytes | bytearray, kind: type[T]) -> T:
     """NaN and Infinity become text. It raises one of `DECODE_ERRORS`."""
     content = content.removeprefix(b"\xef\xbb\xbf")
     try:

@@ -1,7 +1,5 @@
 """Every error that a user can mend. Messages say what, where and what next."""
 
-from __future__ import annotations
-
 import errno
 from collections.abc import Iterable
 

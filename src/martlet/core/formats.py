@@ -1,7 +1,5 @@
 """Rows as text. Whatever users wrote stays text: no formula, markup or terminal code gets through."""
 
-from __future__ import annotations
-
 import csv
 import json
 import math

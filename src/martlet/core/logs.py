@@ -1,7 +1,5 @@
 """Keeps other libraries' logs quiet."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """How the library says what it is doing, without printing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """Turns what users name as a SOURCE into files and BigQuery addresses."""
 
-from __future__ import annotations
-
 import glob
 import gzip
 import os
@@ -19,6 +17,7 @@ from isal import igzip
 from isal.igzip_lib import IsalError
 
 from martlet.core.errors import NO_ROOM, InputError, utf8
+from martlet.core.paths import exists, is_folder, unreadable
 from martlet.core.progress import Progress
 
 Source = str | os.PathLike[str]
@@ -189,7 +188,7 @@ def expanded(source: Source) -> Path:
 def paths_of(source: Source) -> list[str]:
     """The path itself if it exists, else what it matches as a glob."""
     path = expanded(source)
-    return [str(path)] if path.exists() else sorted(glob.glob(str(path), recursive=True))
+    return [str(path)] if exists(path) else sorted(glob.glob(str(path), recursive=True))
 
 
 @contextmanager
@@ -198,7 +197,7 @@ def listing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{error.filename}: cannot be read ({error.strerror}). Check the path.") from None
+        raise unreadable(error) from None
 
 
 def _files_at(path: str, progress: Progress) -> Iterable[SourceFile]:
@@ -220,7 +219,7 @@ def _files_below(folder: Path, top: Path, seen: set[Path], progress: Progress) -
             continue
         file = SourceFile(shown + entry.name, top, absolute + entry.name)
         kind = file.path if entry.is_symlink() else entry
-        if kind.is_dir():
+        if is_folder(file.path) if entry.is_symlink() else entry.is_dir():
             yield from _files_below(file.path, top, seen, progress)
         elif entry.name.lower().endswith(_DATA_SUFFIXES):
             yield _regular(file, kind.is_file())

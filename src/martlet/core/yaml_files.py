@@ -1,7 +1,5 @@
 """Reads YAML that users write, within limits."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """`cost top`: breakdowns of the total, each of which adds up to it."""
 
-from __future__ import annotations
-
 from martlet.core.dates import Window
 from martlet.core.errors import InputError, did_you_mean
 from martlet.runner.mart import Mart, window_params

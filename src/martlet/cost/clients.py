@@ -1,7 +1,5 @@
 """The rules that name a job's client. The first whose conditions all hold wins."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from martlet.core.types import Typed

@@ -1,7 +1,5 @@
 """`cost explain`: the components behind a table's scores."""
 
-from __future__ import annotations
-
 from datetime import date
 
 from martlet.core.errors import InputError, did_you_mean
@@ -23,7 +21,7 @@ def explain(warehouse: Warehouse, mart: Mart, table: str, day: date) -> Rows:
     name = _resolve(table, list(latest))
     scores = warehouse.rows(mart.query(_SCORES, {"day": latest[name], "name": name}))[0]
     weights = warehouse.rows(mart.query("SELECT * FROM score_weights ORDER BY position"))
-    rows = []
+    rows: list[dict[str, object]] = []
     for score in dict.fromkeys(weights.column("score")):
         heading = {"table": name, "report_date": latest[name], "score": score}
         for part in (weight for weight in weights if weight["score"] == score):

@@ -1,7 +1,5 @@
 """Reads sources into the history of log records."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager

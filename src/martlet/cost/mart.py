@@ -1,7 +1,5 @@
 """Binds the cost models to their settings."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Where each kind of export keeps the facts of a job. `models/log_records.sql` takes it from there."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from martlet.core.types import parse_type

@@ -1,7 +1,5 @@
 """Reads the user's dbt project, and works out what to add to its own files."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence

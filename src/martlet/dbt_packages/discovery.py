@@ -1,7 +1,5 @@
 """Finds a project's metrics calls by having dbt parse it, which also catches loops and variables."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import subprocess
@@ -51,7 +49,6 @@ def _mirror(project: DbtProject, files: Files, copy: Path) -> None:
     for name, text in own.items():
         if name not in PACKAGE_LISTS:
             write_text(copy / name, text)
-    # dbt loads whatever is installed, and without a list of packages it asks for no `dbt deps`.
     _link(project.folder, copy, {*PACKAGE_LISTS, "package-lock.yml", "target", "logs"})
     for folder in project.search_paths():
         if Path(folder).parts[:1] == ("..",) and (project.folder / folder).is_dir():
@@ -59,6 +56,10 @@ def _mirror(project: DbtProject, files: Files, copy: Path) -> None:
     for package in project.installed():
         if not (copy / _INSTALLED / package.name).exists():
             (copy / _INSTALLED / package.name).symlink_to(package.absolute())
+    # dbt loads whatever is installed, and asks for `dbt deps` unless it counts as many as are listed.
+    names = {path.stem for path in (copy / _INSTALLED).iterdir() if not path.name.startswith("__")}
+    listed = [{"local": f"{_INSTALLED}/{number}"} for number in range(len(names))]
+    write_text(copy / PACKAGE_LISTS[0], as_yaml({"packages": listed}))
 
 
 def _link(folder: Path, copy: Path, left_out: set[str]) -> None:

@@ -1,7 +1,5 @@
 """The GA4 marts, as the package `ga4`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime

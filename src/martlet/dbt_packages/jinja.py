@@ -1,7 +1,5 @@
 """Writes Jinja in which all text stays text, but for the holes that were asked for."""
 
-from __future__ import annotations
-
 import json
 import re
 import secrets

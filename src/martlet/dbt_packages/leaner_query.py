@@ -1,7 +1,5 @@
 """The cost mart, as the package `leaner_query`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Exports a mart as dbt models, each with its SQL for BigQuery and for DuckDB."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date

@@ -1,7 +1,5 @@
 """The package `metrics`: dbt_metrics' macros, answered from SQL that was compiled for each call."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The package `dbt_observability`, and what its hook has the plugin do."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """What every generated package has: its project file, its fixed macros and its guard."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any

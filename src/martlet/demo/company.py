@@ -1,7 +1,5 @@
 """The made-up shop: its tables, its dbt project and who queries them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from datetime import date, timedelta
 

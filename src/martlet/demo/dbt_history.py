@@ -3,8 +3,6 @@
 In the last build, ad spend arrives late and with its `day` as text, so attribution loses half its rows.
 """
 
-from __future__ import annotations
-
 import hashlib
 import random
 from datetime import date, datetime, timedelta

@@ -1,7 +1,5 @@
 """The jobs of the shop's dbt builds, one every two hours."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta

@@ -1,7 +1,5 @@
 """Writes a job as the audit log entries that BigQuery would."""
 
-from __future__ import annotations
-
 import gzip
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

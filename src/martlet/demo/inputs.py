@@ -1,7 +1,5 @@
 """Writes the demo's folder."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from martlet.core.config import SETTINGS_FILE

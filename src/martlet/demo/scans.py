@@ -1,7 +1,5 @@
 """Makes up jobs whose bytes, slots and time fit the columns that they read."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta

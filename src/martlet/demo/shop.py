@@ -1,7 +1,5 @@
 """The made-up shop's GA4 export: visitors who browse, come back, sign in and buy."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The shop's saved column sizes and table storage, a snapshot a week."""
 
-from __future__ import annotations
-
 from datetime import date
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """What the shop runs on BigQuery in a day."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import date
 from typing import Any

@@ -1,7 +1,5 @@
 """`Project.ga4`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, date, datetime

@@ -1,7 +1,5 @@
 """Google's default channel group as rules, and the sources of each category."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Adds what the user declares to the models: columns from parameters, and models of their own."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from dataclasses import replace

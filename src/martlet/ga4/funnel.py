@@ -1,7 +1,5 @@
 """Counts who went through events in order."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from martlet.core.dates import Window

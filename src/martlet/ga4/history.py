@@ -1,7 +1,5 @@
 """Puts staged export rows into history, in place of those that they supersede."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack

@@ -1,7 +1,5 @@
 """Binds the GA4 models to their settings."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from pathlib import Path

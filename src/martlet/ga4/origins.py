@@ -1,7 +1,5 @@
 """What the name of a file or table says about its rows."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from datetime import date, datetime

@@ -1,13 +1,12 @@
 """Decides which sources stand for a day, whatever the order in which they arrive."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
+from martlet.core.paths import exists
 from martlet.ga4.origins import Origin
 
 
@@ -93,5 +92,5 @@ def _is_leftover(part: Part, changed: Iterable[Part]) -> bool:
             and other.shares_property(part)
             for other in changed
         )
-        and not path.exists()
+        and not exists(path)
     )

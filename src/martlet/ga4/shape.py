@@ -1,7 +1,5 @@
 """The fields that are read from the export. `models/base/loaded_events.sql` takes it from there."""
 
-from __future__ import annotations
-
 from martlet.core.types import Type, parse_type
 from martlet.warehouse.shapes import Layout, Shape
 

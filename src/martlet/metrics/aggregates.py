@@ -1,7 +1,5 @@
 """Aggregates base metrics to one row for each bucket and combination of dimensions that has data."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 
 from sqlglot import exp
@@ -161,7 +159,9 @@ class Scan:
         def distinct(model: Ref, keys: Sequence[str], alias: str) -> Node:
             trees = list(map(self._read, keys))
             source = statement.source(model, trees)
-            return t.aliased(t.select(list(map(t.named, trees, names)), source, distinct=True), alias)
+            return t.aliased(
+                t.select(list(map(t.named, trees, names, strict=True)), source, distinct=True), alias
+            )
 
         pairs = [{"a": column(name, "many"), "b": column(name, "one")} for name in names]
         same = t.all_of([sql(":a = :b", **pair) for pair in pairs])

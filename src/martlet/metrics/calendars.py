@@ -1,7 +1,5 @@
 """Puts days into buckets and lists the buckets between two days, by rule or from the user's table."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The metrics that a project has, and the files that they come from."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -9,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from martlet.core.errors import InputError, did_you_mean
+from martlet.core.paths import exists, is_file
 from martlet.core.sources import SourceFile
 from martlet.core.yaml_files import MAX_BYTES, parse_yaml, read_yaml
 from martlet.metrics.definitions import Metric, Ref, read_metric
@@ -60,7 +59,7 @@ class Catalog:
     @classmethod
     def from_project(cls, folder: Path) -> Catalog:
         places = [folder / place for place in _USUAL_PLACES]
-        return cls.from_paths(place for place in places if place.exists())
+        return cls.from_paths(place for place in places if exists(place))
 
     def over(self, other: Catalog) -> Catalog:
         """Both catalogs; ours wins a name."""
@@ -99,7 +98,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
     """A dbt project has many YAML files, and few that define metrics."""
     for path in sorted(folder.rglob("*")):
         hidden = any(part.startswith((".", "dbt_packages")) for part in path.relative_to(folder).parts)
-        if path.suffix.lower() not in (".yml", ".yaml") or hidden or not path.is_file():
+        if path.suffix.lower() not in (".yml", ".yaml") or hidden or not is_file(path):
             continue
         if path.name not in ("martlet.yml", "dbt_project.yml"):
             with SourceFile(path).open() as file:

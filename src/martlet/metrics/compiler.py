@@ -1,7 +1,5 @@
 """Compiles a request to one SELECT. It connects to nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 

@@ -1,9 +1,6 @@
 """Reads where dbt put its models and sources."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -12,10 +9,8 @@ from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
 from martlet.metrics.definitions import Ref
 
-T = TypeVar("T")
 
-
-def read_json(path: Path, kind: type[T]) -> T:
+def read_json[T](path: Path, kind: type[T]) -> T:
     with SourceFile(path).open() as file:
         content = file.read()
     try:

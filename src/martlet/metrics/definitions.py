@@ -1,7 +1,5 @@
 """A metric, and how one is read from either spelling of dbt_metrics' YAML."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field

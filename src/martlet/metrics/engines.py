@@ -1,7 +1,5 @@
 """What differs between the six SQL dialects: dates, series, medians and the quoting of names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args

@@ -1,7 +1,5 @@
 """Aggregations, secondary calculations, their aliases and the order of grains: ours, and users' own."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from string import Template
@@ -201,7 +199,7 @@ def _alias(template: str, key: str) -> Callable[[Arguments], str]:
     def alias(given: Arguments) -> str:
         try:
             return Template(template).substitute(given)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             names = ", ".join(f"${{{name}}}" for name in given)
             raise SettingsError(f'"{key}": the alias "{template}" can use only {names} here.') from None
 

@@ -1,7 +1,5 @@
 """Turns a structured filter into a condition. Its values can only become literals."""
 
-from __future__ import annotations
-
 import math
 
 from sqlglot import exp

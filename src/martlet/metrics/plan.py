@@ -1,7 +1,5 @@
 """Checks a request against the definitions, and settles its metrics, calculations and columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass

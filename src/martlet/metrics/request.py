@@ -1,7 +1,5 @@
 """What is asked of the compiler, through the three entry points of dbt_metrics."""
 
-from __future__ import annotations
-
 import ast
 import json
 from collections.abc import Mapping, Sequence
@@ -145,7 +143,7 @@ def read_calcs(calc: Calc) -> list[tuple[list[Any], dict[str, Any]]]:
             raise ValueError
         tree = ast.parse(calc.strip(), mode="eval").body
         return [_read_call(item) for item in (tree.elts if isinstance(tree, ast.List) else [tree])]
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
         raise InputError(
             f"Cannot read the calculation {str(calc)[:200]!r}. Write it as a JSON dictionary, or like "
             'rolling(aggregate="sum", interval=4).'

@@ -1,7 +1,5 @@
 """Reads simple, ratio and derived metrics from dbt's semantic_manifest.json."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A read-only HTTP API for metrics, and a page that uses it."""
 
-from __future__ import annotations
-
 import hmac
 import ipaddress
 import json

@@ -3,8 +3,6 @@
 Both are a UNION ALL and a GROUP BY, not a join: grouping treats NULL as a value on every engine.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """One statement as it is being written: its CTEs, the tables that it reads and the checks that it needs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from datetime import date

@@ -3,8 +3,6 @@
 Nodes may be shared between trees: writing SQL starts from a deep copy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 

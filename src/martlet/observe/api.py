@@ -1,7 +1,5 @@
 """`Project.observe`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any

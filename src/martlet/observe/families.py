@@ -1,7 +1,5 @@
 """Sorts the type names of every warehouse into families."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 

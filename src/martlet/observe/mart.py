@@ -1,7 +1,5 @@
 """Binds the history tables and their views to a schema."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

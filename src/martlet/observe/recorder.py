@@ -1,7 +1,5 @@
 """One recording: artifacts first, then profiles, then the copy in the target. A later fault loses nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace

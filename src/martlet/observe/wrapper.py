@@ -1,7 +1,5 @@
 """Runs dbt and records it. Whatever goes wrong in recording, dbt's exit code stands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime

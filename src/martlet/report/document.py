@@ -1,7 +1,5 @@
 """Puts the data, the page and plotly into one file."""
 
-from __future__ import annotations
-
 import base64
 import zlib
 from collections.abc import Mapping

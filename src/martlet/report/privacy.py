@@ -1,7 +1,5 @@
 """`--anonymize`: takes people out of the data before it reaches the page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache

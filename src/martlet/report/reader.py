@@ -1,7 +1,5 @@
 """Runs the report's queries on a mart."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """One build of one mart: take in new history, then rebuild what it reaches."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext

@@ -1,7 +1,5 @@
 """A capability's models, bound to a schema and to the values of their parameters."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Models: a GoogleSQL file each, with a YAML file beside it that says how it is stored."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache

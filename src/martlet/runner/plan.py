@@ -1,7 +1,5 @@
 """Works out which models, and which of their dates, a change reaches."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta

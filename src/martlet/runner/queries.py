@@ -1,7 +1,5 @@
 """Queries that read a mart and are no part of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache

@@ -1,7 +1,5 @@
 """What a schema remembers between builds, as names and values."""
 
-from __future__ import annotations
-
 from martlet.core.types import STRING, Column
 from martlet.warehouse.base import Warehouse
 from martlet.warehouse.query import Query, Table, TableName

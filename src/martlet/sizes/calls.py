@@ -1,17 +1,12 @@
 """Makes calls to BigQuery side by side, but no more at once or in a second than is allowed."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
-T = TypeVar("T")
-R = TypeVar("R")
 # The calls of this share of a second may go at once.
 _BURST_SECONDS = 0.2
 
@@ -37,10 +32,10 @@ class Calls:
                 raise KeyboardInterrupt
             yield
 
-    def each_table(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    def each_table[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(self._tables.map(work, items))
 
-    def each_dry_run(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def each_dry_run[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Results in order. Few wait in line, so that a failure stops the rest."""
         waiting: deque[Future[R]] = deque()
         for item in items:

@@ -1,7 +1,5 @@
 """Keeps measurements. A run replaces only the rows that an earlier run of the same thing left."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
 

@@ -1,7 +1,5 @@
 """Tells source files apart, and sizes those that hold data."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

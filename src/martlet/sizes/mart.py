@@ -1,7 +1,5 @@
 """Binds the size models to their settings."""
 
-from __future__ import annotations
-
 from operator import itemgetter
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Writes a run's rows to a CSV file or a BigQuery table, as bq_column_sizes does."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime

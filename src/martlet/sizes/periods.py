@@ -1,7 +1,5 @@
 """Periods of time as partition ids spell them, and the period that a run is filed under."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -9,14 +9,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isqrt
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from martlet.sizes.layout import Field
 
 if TYPE_CHECKING:
     from martlet.warehouse.bigquery.catalog import Partition
 
-T = TypeVar("T")
 Fill = Literal["empty", "full", "mixed"]
 # A field's path and a partition's id.
 Cell = tuple[str, str | None]
@@ -60,7 +59,7 @@ class Probe:
         return [Probe(f, p, True) for f in _cut(self.fields, step) for p in _cut(self.partitions, step)]
 
 
-def _cut(items: Sequence[T], step: int) -> Iterator[Sequence[T]]:
+def _cut[T](items: Sequence[T], step: int) -> Iterator[Sequence[T]]:
     return (items[start : start + step] for start in range(0, len(items), step))
 
 

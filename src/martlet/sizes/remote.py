@@ -1,7 +1,5 @@
 """Finds the tables at BigQuery addresses and measures them. One that fails does not stop the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from fnmatch import fnmatchcase

@@ -1,7 +1,5 @@
 """The heaviest columns, and those that grew."""
 
-from __future__ import annotations
-
 from datetime import date
 
 from martlet.core.errors import InputError

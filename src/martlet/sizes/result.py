@@ -1,7 +1,5 @@
 """What a measurement found."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from martlet.core.rows import Row, Rows

@@ -1,7 +1,5 @@
 """Reads sizes that a run saved earlier, and saved rows of INFORMATION_SCHEMA.TABLE_STORAGE."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from contextlib import suppress

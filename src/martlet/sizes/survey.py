@@ -1,7 +1,5 @@
 """Measures one BigQuery table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import count

@@ -1,7 +1,5 @@
 """Writes an engine's statements. A dialect is pure text in, text out: it connects to nothing."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime

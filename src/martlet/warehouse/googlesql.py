@@ -1,7 +1,5 @@
 """Finds and fills in the bare names and `@parameters` of GoogleSQL text, leaving the rest as written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from functools import cache

@@ -1,7 +1,5 @@
 """What callers hand to a warehouse: table definitions and GoogleSQL queries."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Presents a source, whatever its spelling and vintage, as a relation of a declared shape."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Fits DuckDB's row groups and threads to its memory. What a thread is working on cannot spill to disk."""
 
-from __future__ import annotations
-
 from math import isqrt
 
 _VECTOR_ROWS = 2048

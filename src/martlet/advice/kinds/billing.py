@@ -1,7 +1,5 @@
 """Other ways to pay for the same jobs and the same tables."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter

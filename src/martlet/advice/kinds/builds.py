@@ -1,7 +1,5 @@
 """dbt models whose cost jumped, that are built too often, or whose tests cost more than they do."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from math import log

@@ -1,7 +1,5 @@
 """Costly habits in SQL, and queries that are worth materialising."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Days that cost far more than their like, and who spent it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta

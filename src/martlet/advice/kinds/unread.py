@@ -1,7 +1,5 @@
 """Models, tables and columns that nobody reads."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 

@@ -1,7 +1,5 @@
 """Row counts, column figures and run times that are far from their baselines."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """Judges a value against earlier ones, following trend and weekday and ignoring past outliers."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Keeps the scans of one run in BigQuery under a cap."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

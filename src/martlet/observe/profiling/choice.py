@@ -1,7 +1,5 @@
 """Which tables and columns are measured. The cost follows what ran."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Reads the real columns of tables, a schema at a time."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile

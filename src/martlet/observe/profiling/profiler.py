@@ -1,7 +1,5 @@
 """Measures tables in one query each. When one fails, it is split until only the bad column is lost."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The queries that measure a table, and how their answers are read."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What Martlet reads of dbt's files, from dbt 0.20 to 2. Anything else in them is skipped unparsed."""
 
-from __future__ import annotations
-
 import hashlib
 from datetime import UTC, datetime
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A manifest's nodes as rows of node_definitions."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from typing import Any

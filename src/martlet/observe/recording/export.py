@@ -1,7 +1,5 @@
 """Reads parts back out of history, to copy them elsewhere."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 

@@ -1,7 +1,5 @@
 """Finds and reads artifacts, plain or gzipped, under whatever name they were downloaded."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable
@@ -9,6 +7,7 @@ from pathlib import Path
 
 from martlet.core.dbt_json import DECODE_ERRORS, decode_dbt_json
 from martlet.core.errors import InputError
+from martlet.core.paths import is_file, is_folder
 from martlet.core.sources import Source, SourceFile, listing, paths_of
 from martlet.observe.recording.artifacts import Artifact, Catalog, Freshness, Manifest, Profile, RunResults
 
@@ -33,9 +32,9 @@ def _kind(file: SourceFile) -> type[Artifact] | None:
 
 
 def _files_in(folder: Path) -> list[SourceFile]:
-    paths = sorted(folder.iterdir()) if folder.is_dir() else []
+    paths = sorted(folder.iterdir()) if is_folder(folder) else []
     named = [p for p in paths if p.name.lower().endswith((".json", ".json.gz")) and p.name[0] != "."]
-    return [file for file in map(SourceFile, named) if file.path.is_file() and _kind(file)]
+    return [file for file in map(SourceFile, named) if is_file(file.path) and _kind(file)]
 
 
 def find_folders(sources: Iterable[Source]) -> list[list[SourceFile]]:
@@ -61,7 +60,7 @@ def _below(path: Path) -> list[SourceFile]:
         return [file for file in [SourceFile(path)] if path.is_file() and _kind(file)]
     if own := _files_in(path):
         return own
-    children = [child for child in sorted(path.iterdir()) if child.is_dir() and not child.is_symlink()]
+    children = [child for child in sorted(path.iterdir()) if not child.is_symlink() and is_folder(child)]
     return [f for c in children if c.name[0] != "." and c.name not in _NOT_ARCHIVES for f in _below(c)]
 
 

@@ -1,7 +1,5 @@
 """The artifacts of one folder, which may be of several invocations, and the dbt project behind them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path

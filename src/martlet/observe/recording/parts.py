@@ -1,7 +1,5 @@
 """Each artifact as a part: the rows that it adds to history, which are stored together or not at all."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -98,7 +96,7 @@ def whole(value: Any) -> int | None:
     """A count, or None for the -1 and the like with which adapters say that they do not know."""
     try:
         number = value if isinstance(value, int) else int(float(value))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return int(number) if 0 <= number < 2**63 else None
 

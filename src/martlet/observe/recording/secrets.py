@@ -1,7 +1,5 @@
 """Keeps the values of DBT_ENV_SECRET_* out of whatever is stored or printed."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Adds parts to history, each once, with each distinct definition and column list once."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack

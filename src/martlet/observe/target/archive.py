@@ -4,8 +4,6 @@
 `martlet_row_counts` repeats the row counts as plain rows, for SQL in the target.
 """
 
-from __future__ import annotations
-
 import base64
 import zlib
 from collections import defaultdict
@@ -69,7 +67,7 @@ class Archive:
     def _unpacked(self, payload: str, mart: Mart) -> Part:
         try:
             store_format, header, tables = msgspec.json.decode(zlib.decompress(base64.b64decode(payload)))
-        except (ValueError, zlib.error, msgspec.MsgspecError):
+        except ValueError, zlib.error, msgspec.MsgspecError:
             raise WarehouseError(
                 f"{self.schema}.{HISTORY} has a damaged upload. Restore the table."
             ) from None

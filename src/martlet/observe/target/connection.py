@@ -1,7 +1,5 @@
 """The dbt target as profiling sees it, and the ways to it through an adapter."""
 
-from __future__ import annotations
-
 import json
 import re
 import subprocess
@@ -127,7 +125,7 @@ class AdapterProcess(_ThroughAdapter):
             self._process.stdin.write(json.dumps(request, default=str).encode() + b"\n")
             self._process.stdin.flush()
             return json.loads(self._process.stdout.readline())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise WarehouseError("dbt's adapter stopped without an answer. Try `dbt debug`.") from None
 
     def _ask(self, action: str, statements: list[str]) -> list[dict[str, Any]]:

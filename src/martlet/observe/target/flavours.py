@@ -1,7 +1,5 @@
 """How the SQL of dbt's warehouses differs, as far as Martlet needs it."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from martlet.core.errors import WarehouseError

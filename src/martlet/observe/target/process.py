@@ -1,7 +1,5 @@
 """Runs the user's dbt as if Martlet were not there."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import signal

@@ -1,7 +1,5 @@
 """SQL through `dbt show`, for a dbt with no adapter to import. A call takes seconds, so each does much."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Where and how dbt runs, as far as can be told without importing it."""
 
-from __future__ import annotations
-
 import re
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Collection, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Writes the dashboard as Grafana 11.6 and its BigQuery data source 3.2 import it."""
 
-from __future__ import annotations
-
 from itertools import count
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The dashboard's panels. Their SQL names the cost mart's reports bare."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 

@@ -1,7 +1,5 @@
 """Every table and column that any capability knows of, and Martlet's own."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """dbt's runs, lineage, schema changes and column history."""
 
-from __future__ import annotations
-
 from martlet.core.rows import Rows
 from martlet.report.reader import Reader, Section
 

@@ -1,7 +1,5 @@
 """The advice, and what is wrong with dbt's latest build."""
 
-from __future__ import annotations
-
 from martlet.advice.finding import without_message
 from martlet.core.rows import Rows
 from martlet.observe.checks.findings import CheckResult

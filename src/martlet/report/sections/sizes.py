@@ -1,7 +1,5 @@
 """The heaviest columns, and how they grow."""
 
-from __future__ import annotations
-
 from datetime import timedelta
 
 from martlet.report.reader import Reader, Section

@@ -1,7 +1,5 @@
 """Cost by day and by each dimension, the costliest jobs, and the tables' scores."""
 
-from __future__ import annotations
-
 from martlet.cost.breakdowns import GROUPS
 from martlet.report.reader import Reader, Section
 

@@ -1,7 +1,5 @@
 """GA4's channels, pages and funnel, by day."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from martlet.core.rows import Rows

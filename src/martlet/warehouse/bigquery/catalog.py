@@ -1,7 +1,5 @@
 """What BigQuery holds. Every call but `partitions` is free."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Google's client with Martlet's credentials, retries and error messages."""
 
-from __future__ import annotations
-
 import os
 import re
 import warnings

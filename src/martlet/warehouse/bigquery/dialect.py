@@ -1,7 +1,5 @@
 """BigQuery's statements. A model's text goes out as written, with its names and parameters filled in."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Runs BigQuery jobs: labelled, capped, and never twice."""
 
-from __future__ import annotations
-
 import re
 import threading
 import time

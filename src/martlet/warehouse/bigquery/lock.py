@@ -1,7 +1,5 @@
 """Keeps two builds out of one dataset, with a lease on an empty table."""
 
-from __future__ import annotations
-
 import threading
 import time
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Presents a BigQuery table as a relation of a declared shape."""
 
-from __future__ import annotations
-
 from martlet.core.errors import InputError
 from martlet.core.types import Type
 from martlet.warehouse.bigquery.dialect import BigQueryDialect

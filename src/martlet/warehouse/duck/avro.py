@@ -1,7 +1,5 @@
 """Avro files as JSON Lines, since DuckDB reads Avro only with an extension that it would download."""
 
-from __future__ import annotations
-
 import tempfile
 import zlib
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Reads values as exports and spreadsheets spell them, and fails rather than guess."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Finds the header of a CSV file as people save it, and scans the rows below as text."""
 
-from __future__ import annotations
-
 import csv
 import glob
 import io

@@ -17,6 +17,7 @@ import duckdb
 import msgspec
 
 from martlet.core.errors import InputError, MartletError, SettingsError, WarehouseError, scratch_failed
+from martlet.core.paths import exists
 from martlet.core.rows import Rows
 from martlet.core.types import Column, Type
 from martlet.warehouse.base import Warehouse, select_all
@@ -43,6 +44,17 @@ _USERS_FAULT = (
 )
 
 
+@contextmanager
+def _interrupts() -> Iterator[None]:
+    """DuckDB swallows the KeyboardInterrupt."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
+
+
 class DuckDB(Warehouse):
     """Without a path, or when asked to read a file that is not there, it is empty and in memory."""
 
@@ -50,6 +62,7 @@ class DuckDB(Warehouse):
     # Joins and aggregates of wide rows spill poorly, so a large build goes in slices.
     most_window_rows = 600_000
 
+    @_interrupts()
     def __init__(
         self, settings: DuckDBSettings, path: Path | None = None, *, write: bool = False, row_bytes: int = 1
     ) -> None:
@@ -75,13 +88,13 @@ class DuckDB(Warehouse):
         is_reading = path and not write
         threads = reading_threads(memory_bytes) if is_reading else loading_threads(memory_bytes, row_bytes)
         self._connection.execute(f"SET threads = {min(cores, threads)}")
-        if path and (write or _holds_a_store(path)):
-            try:
+        try:
+            if path and (write or _holds_a_store(path)):
                 self._attach(path, write, settings.lock_wait_seconds)
-            except MartletError:
-                self._connection.close()
-                self._spill.cleanup()
-                raise
+        except MartletError:
+            self._connection.close()
+            self._spill.cleanup()
+            raise
 
     def _attach(self, path: Path, write: bool, wait_seconds: float) -> None:
         deadline = time.monotonic() + wait_seconds
@@ -122,6 +135,7 @@ class DuckDB(Warehouse):
                 os.link(fresh, path)
         return True
 
+    @_interrupts()
     def close(self) -> None:
         if self._created and self.path and not self._holds_anything():
             self.path.unlink(missing_ok=True)
@@ -149,7 +163,8 @@ class DuckDB(Warehouse):
     @contextmanager
     def _errors(self, doing: str | None = None) -> Iterator[None]:
         try:
-            yield
+            with _interrupts():
+                yield
         except duckdb.InterruptException:
             raise WarehouseError("The query was stopped.") from None
         except duckdb.OutOfMemoryException as error:
@@ -160,11 +175,6 @@ class DuckDB(Warehouse):
             raise WarehouseError(
                 f"{self.path or 'DuckDB'}: {doing or 'a query'} failed. {_plain(error)}"
             ) from error
-        except RuntimeError as error:
-            # DuckDB swallows the KeyboardInterrupt.
-            if str(error) == "Query interrupted":
-                raise KeyboardInterrupt from None
-            raise
 
     def run(self, statements: Sequence[str], label: str) -> None:
         with self._errors(label):
@@ -275,7 +285,7 @@ class DuckDB(Warehouse):
 
 def _holds_a_store(path: Path) -> bool:
     """An empty file, as `mktemp` leaves, is taken for none."""
-    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
+    return exists(path) and not (path.is_file() and path.stat().st_size == 0)
 
 
 def _plain(error: Exception) -> str:

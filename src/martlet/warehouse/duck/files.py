@@ -1,7 +1,5 @@
 """Recognises source files by their content and presents them in a declared shape."""
 
-from __future__ import annotations
-
 import glob
 import re
 from collections.abc import Iterator, Sequence

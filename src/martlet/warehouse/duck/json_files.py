@@ -1,7 +1,5 @@
 """Scans JSON files: one object, an array, or JSON Lines."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from itertools import chain

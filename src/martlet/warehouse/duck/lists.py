@@ -1,7 +1,5 @@
 """Rewrites UNNEST as list functions. DuckDB runs a correlated UNNEST as a join, up to sixty times slower."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 from sqlglot import exp

@@ -1,7 +1,5 @@
 """What data that DuckDB can read would weigh in BigQuery, in one scan of each table."""
 
-from __future__ import annotations
-
 import glob
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """GoogleSQL to DuckDB: sqlglot, plus rewrites where its plain result is wrong or slow."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 

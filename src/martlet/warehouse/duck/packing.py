@@ -1,7 +1,5 @@
 """Joins many small JSON files into one. DuckDB spends milliseconds setting up each file of a wide schema."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 

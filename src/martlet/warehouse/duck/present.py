@@ -1,7 +1,5 @@
 """Presents anything that DuckDB can scan as a relation of a declared shape."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

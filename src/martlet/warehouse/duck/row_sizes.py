@@ -1,7 +1,5 @@
 """Measures how long the rows of source files are, before the warehouse is opened."""
 
-from __future__ import annotations
-
 import glob
 import json
 from collections.abc import Sequence

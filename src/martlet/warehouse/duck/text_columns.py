@@ -1,7 +1,5 @@
 """Gives a column of text one type, from all its values, so that no late row can be misread."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Refuses a CSV file with a spreadsheet's totals, subtotals or closing notes, which would count as data."""
 
-from __future__ import annotations
-
 import re
 from itertools import accumulate, takewhile
 

@@ -1,7 +1,5 @@
 """What the rewrites of sqlglot's trees share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from sqlglot import exp

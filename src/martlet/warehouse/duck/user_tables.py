@@ -1,7 +1,5 @@
 """Presents a user's Parquet, CSV or JSON files as a table, with the types that their values have."""
 
-from __future__ import annotations
-
 import glob
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Rewrites calls and operators as macros, or as what DuckDB does alike."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """Format strings of dates and of FORMAT, of which DuckDB reads some elements otherwise."""
 
-from __future__ import annotations
-
 import re
 
 from sqlglot import exp

@@ -3,8 +3,6 @@
 They are written out in each query, so that it runs wherever it is printed, stored or handed to dbt.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Where a name could mean two things, BigQuery and DuckDB choose differently."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from martlet.warehouse.duck.trees import call

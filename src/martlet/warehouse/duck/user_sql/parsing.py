@@ -1,7 +1,5 @@
 """Parses users' GoogleSQL into a tree that lowering gets right."""
 
-from __future__ import annotations
-
 import re
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Compares structs that are spelled out field by field, since DuckDB's own comparison equates NULL fields."""
 
-from __future__ import annotations
-
 from sqlglot import exp
 
 from martlet.warehouse.duck.trees import Place
