@@ -35,6 +35,20 @@ def test_flags_beat_variables_beat_the_file_beats_dbt(tmp_path):
     assert price(environ={"MARTLET_COST_USD_PER_TIB": "3"}, settings={"cost": {"usd_per_tib": 4}}) == 4
 
 
+def test_dbts_vars_file_and_dotenv_count(tmp_path):
+    def price(**environ):
+        return Project(tmp_path / "shop", environ=environ).settings.cost.usd_per_tib
+
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop/dbt_project.yml").write_text("name: shop")
+    (tmp_path / "shop/vars.yml").write_text(
+        """vars: {leaner_query_bq_on_demand_pricing: "{{ env_var('PRICE', '1') }}"}"""
+    )
+    assert price() == 1
+    (tmp_path / ".env").write_text("export PRICE='2'  # agreed\n")
+    assert (price(), price(PRICE="3")) == (2, 3)
+
+
 def test_every_leaner_query_variable_is_a_setting():
     ours = {setting.dbt_var for setting in settings_of(Settings) if setting.path[0] == "cost"}
     assert ours - {None} == {f"leaner_query_{name}" for name in LEANER_QUERY_VARIABLES.split()}

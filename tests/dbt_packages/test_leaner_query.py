@@ -100,6 +100,21 @@ def test_a_changed_variable_stops_dbt_and_after_a_sync_reaches_the_past(shop):
     ) == [(ODD, 5)]
 
 
+def test_a_variable_may_move_to_the_vars_file_and_dotenv(shop):
+    declared = shop.config["vars"]
+    price = {"leaner_query_bq_on_demand_pricing": "{{ env_var('PRICE', '1') }}"}
+    shop.write({"vars.yml": {"vars": declared | price}, ".env": "PRICE=7"})
+    shop.configure(vars={})
+    shop.sync()
+    shop.dbt("run", "-s", "tag:leaner_query", ANEW="1")
+    assert shop.sql(f"SELECT estimated_cost_usd FROM {SCHEMA}.jobs WHERE job_id = 'p:custom'") == [(7,)]
+    (shop.folder / "vars.yml").unlink()
+    (shop.folder / ".env").unlink()
+    shop.configure(vars=declared)
+    shop.sync()
+    shop.dbt("run", "-s", "tag:leaner_query")
+
+
 def test_a_deferred_run_leaves_the_other_environment_alone(shop):
     shop.write({"state/manifest.json": shop.artifact("manifest")})
     ledger = shop.sql(f"SELECT count(*) FROM {SCHEMA}.leaner_query_ledger")

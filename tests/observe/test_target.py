@@ -57,6 +57,32 @@ def test_a_retry_is_profiled_in_the_target_of_the_run_that_it_repeats(shop):
     assert project.sql(sql).tuples == [("ci", "ci", COUNTS["ci"])]
 
 
+def test_a_run_is_recorded_with_the_dotenv_that_dbt_read(shop):
+    (shop / ".env").write_text("DBT_TARGET=ci\nDBT_TARGET_PATH=built\nDBT_ENV_SECRET_KEY=hunter2\n")
+    (shop / "vars.yml").write_text("vars: {note: hunter2 again}")
+    (shop / "models").mkdir()
+    (shop / "models/copy.sql").write_text("{{ config(materialized='table') }} select * from main.orders")
+    project = project_in(shop, dbt_vars=["note"])
+    assert project.observe.run([DBT, "run"]).problem is None
+    sql = "SELECT target_name, dbt_vars, total_rowcount FROM observe.invocations, observe.observations"
+    [(target, variables, count)] = project.sql(sql).tuples
+    assert (target, json.loads(variables), count) == ("ci", {"note": "***** again"}, COUNTS["ci"])
+
+
+def test_the_dotenv_that_an_older_dbt_did_not_read_is_left_out(shop):
+    (shop / ".env").write_text("DBT_TARGET=ci")
+    (older := shop / "bin/dbt_core-1.11.2.dist-info").mkdir(parents=True)
+    (older / "METADATA").write_text("Name: dbt-core\nVersion: 1.11.2\n")
+    (shop / "bin/python").write_text(f'#!/bin/sh\nPYTHONPATH={older.parent} exec {sys.executable} "$@"\n')
+    (shop / "bin/dbt").write_text(f"#!/bin/sh\nmv {a_run(shop)} target\n")
+    for name in ("python", "dbt"):
+        (shop / "bin" / name).chmod(0o755)
+    project = project_in(shop)
+    assert project.observe.run(["bin/dbt", "run"]).problem is None
+    sql = "SELECT target_name, total_rowcount FROM observe.invocations, observe.observations"
+    assert project.sql(sql).tuples == [("dev", COUNTS["dev"])]
+
+
 @pytest.mark.parametrize(("given", "stored"), [({}, None), ({"column_values_max": 5}, "a@example.com")])
 def test_martlets_settings_beat_the_projects_variables_but_not_vars(shop, given, stored):
     with (shop / "dbt_project.yml").open("a") as file:

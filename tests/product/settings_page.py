@@ -18,8 +18,8 @@ The first of these that gives a value wins:
 2. A variable: `MARTLET_` and the key in capitals, such as `MARTLET_COST_USD_PER_TIB`.
    Write lists as `[a, b]`. `DBT_EXEC_PROFILE` also sets `env`.
 3. `martlet.yml` in the current folder, or in `--project-dir`. Its paths start from that folder.
-4. The `vars` of a `dbt_project.yml` beside it, under the names in the last column.
-   Of Jinja, only `env_var` is read.
+4. The `vars` of a `dbt_project.yml` beside it, or of its `vars.yml`, under the names in the last column.
+   Of Jinja, only `env_var` is read, which also sees the nearest `.env` file.
 
 An unknown key is an error. Changing a setting rebuilds what depends on it at the next build.
 """

@@ -1,4 +1,4 @@
-"""Layers settings: flags, then MARTLET_* variables, then martlet.yml, then dbt_project.yml's vars."""
+"""Layers settings: flags, then MARTLET_* variables, then martlet.yml, then the dbt project's vars."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, get_args, get_origin
 
 import msgspec
 
+from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars, with_dotenv
 from martlet.core.errors import InputError, SettingsError, did_you_mean
 from martlet.core.paths import exists
 from martlet.core.yaml_files import parse_yaml, read_yaml
@@ -76,12 +77,14 @@ def load_settings[S: Section](
     """The settings, and the paths of those that were given, even if at their defaults."""
     settings = settings_of(root)
     layers = (
-        _from_dbt_project(settings, file.with_name("dbt_project.yml")),
+        _from_dbt_project(settings, file.parent),
         _from_mapping(settings, _read(file) if exists(file) else None, str(file)),
         _from_environment(settings, environ),
         _from_mapping(settings, {key: value for key, value in flags.items() if value is not None}, "options"),
     )
     winners = {given.setting.path: given for layer in layers for given in layer}
+    if any(given.from_dbt and "env_var" in str(given.value) for given in winners.values()):
+        environ = with_dotenv(environ, file.parent)
     values = {path: _convert(given, environ) for path, given in winners.items()}
     try:
         return _assemble(root, values, ()), set(values)
@@ -155,11 +158,10 @@ def _from_environment(settings: tuple[Setting, ...], environ: Mapping[str, str])
             raise SettingsError(f"Unknown variable {name}.{hint}")
 
 
-def _from_dbt_project(settings: tuple[Setting, ...], file: Path) -> Iterator[_Given]:
-    project = _read(file, unique_keys=False) if exists(file) else None
-    variables = project.get("vars") if isinstance(project, dict) else None
-    if not isinstance(variables, dict):
+def _from_dbt_project(settings: tuple[Setting, ...], folder: Path) -> Iterator[_Given]:
+    if not exists(folder / PROJECT_FILE):
         return
+    file, variables = declared_vars(folder, _read(folder / PROJECT_FILE, unique_keys=False))
     by_name = {setting.dbt_var: setting for setting in settings if setting.dbt_var}
     prefixes = tuple({setting.dbt_prefix for setting in settings if setting.dbt_prefix})
     # dbt lets variables be scoped under a package's name, and those win.

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from martlet.core.config import Section, render_env_vars, settings_of
+from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars, with_dotenv
 from martlet.core.errors import InputError, SettingsError
 from martlet.core.yaml_files import parse_yaml, read_yaml
 from martlet.dbt_packages.package import FOLDER, Files, guard
 from martlet.observe.recording.secrets import PREFIX as SECRET_PREFIX
-from martlet.observe.target.site import PROJECT_FILE, block
+from martlet.observe.target.site import block
 
 PACKAGE_LISTS = ("packages.yml", "dependencies.yml")
 # How the replaced packages are named on dbt Hub and in git.
@@ -31,6 +32,7 @@ class DbtProject:
         if not (folder / PROJECT_FILE).is_file():
             raise InputError(f"{folder}: there is no {PROJECT_FILE}. Give dbt's folder with --project-dir.")
         self.config = self._yaml(PROJECT_FILE)
+        self._vars_file, self._vars = declared_vars(folder, self.config)
 
     def _yaml(self, name: str) -> dict[str, Any]:
         path = self.folder / name
@@ -112,7 +114,7 @@ class DbtProject:
             return bool(
                 self.original(package) or self.mentions(r"\bmetrics\.(metric|calculate|develop)\s*\(")
             )
-        said = repr([self.config.get(key) for key in ("vars", "models", "on-run-end")])
+        said = repr([self._vars, self.config.get("models"), self.config.get("on-run-end")])
         return bool(self.original(package)) or bool(re.search(rf"\b{package}", said))
 
     def check_originals(self, packages: Sequence[str]) -> None:
@@ -174,8 +176,8 @@ class DbtProject:
 
     def guard(self, section: type[Section], scope: str) -> str:
         """The check of a section's dbt variables, as the models of the package `scope` see them."""
-        declared = block(self.config.get("vars"))
-        declared = declared | block(declared.get(scope))
+        declared = self._vars | block(self._vars.get(scope))
+        environ = with_dotenv(self.environ, self.folder) if "env_var" in repr(declared) else {}
         variables: dict[str, Any] = {}
         environment: dict[str, str] = {}
         for setting in settings_of(section):
@@ -185,14 +187,14 @@ class DbtProject:
                 used = re.findall(r"env_var\(\W+(\w+)", repr(given))
                 if secrets := [variable for variable in used if variable.upper().startswith(SECRET_PREFIX)]:
                     raise SettingsError(
-                        f'{self.folder / PROJECT_FILE}: "{name}" uses {secrets[0]}, whose value would be '
+                        f'{self._vars_file}: "{name}" uses {secrets[0]}, whose value would be '
                         f"written to {FOLDER}. Use a variable that is not secret."
                     )
                 if isinstance(given, str) and re.search(r"\{[{%]", given):
                     # dbt renders a string, and leaves the strings in a list as they are.
-                    variables[name] = render_env_vars(given, self.environ, f'"{name}"', setting)
+                    variables[name] = render_env_vars(given, environ, f'"{name}"', setting)
                 else:
-                    environment |= {variable: self.environ.get(variable, "") for variable in used}
+                    environment |= {variable: environ.get(variable, "") for variable in used}
         return guard(variables, environment)
 
 

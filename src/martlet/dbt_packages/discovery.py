@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from martlet.core.dbt_inputs import PROJECT_FILE
 from martlet.core.errors import InputError, scratch_failed
 from martlet.core.files import write_text
 from martlet.dbt_packages.dbt_project import PACKAGE_LISTS, DbtProject
 from martlet.dbt_packages.metrics import MARK, Call
 from martlet.dbt_packages.package import FOLDER, Files, as_yaml
 from martlet.observe.target.process import find_program
-from martlet.observe.target.site import PROJECT_FILE
 
 _INSTALLED = "martlet_installed"
 

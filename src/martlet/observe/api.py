@@ -13,6 +13,7 @@ from martlet.observe.recording.files import find_folders, read_artifact
 from martlet.observe.recording.store import LEDGER
 from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.connection import LiveAdapter
+from martlet.observe.target.environment import as_dbt_sees
 from martlet.observe.target.site import Site
 from martlet.observe.wrapper import RunResult, dbt_files, guarded, wrap
 from martlet.runner.mart import Mart
@@ -45,7 +46,7 @@ class Observe:
 
     def _site(self) -> Site:
         folder = self._environ.get("DBT_PROJECT_DIR") or self._workspace.folder
-        return Site(self.settings.dbt, {"project_dir": folder}, self._environ)
+        return as_dbt_sees(Site(self.settings.dbt, {"project_dir": folder}, self._environ))
 
     def build(
         self, *, full_refresh: bool = False, dry_run: bool = False, print_sql: bool = False

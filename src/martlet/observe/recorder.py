@@ -3,9 +3,12 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 
 import msgspec
 
+from martlet.core.dbt_inputs import PROJECT_FILE, with_dotenv
 from martlet.core.errors import InputError, MartletError, WarehouseError
 from martlet.core.files import write_text
 from martlet.core.rows import Rows
@@ -22,8 +25,9 @@ from martlet.observe.recording.store import Store
 from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.archive import Archive
 from martlet.observe.target.connection import AdapterProcess, Connection
+from martlet.observe.target.environment import as_dbt_sees
 from martlet.observe.target.show import DbtShow
-from martlet.observe.target.site import PROJECT_FILE, Site
+from martlet.observe.target.site import Site
 from martlet.runner.build import Build, building
 from martlet.runner.mart import Mart
 from martlet.runner.result import STEP_COLUMNS, BuildOptions, BuildResult
@@ -43,7 +47,7 @@ class Recorder:
         environ: Mapping[str, str],
     ) -> None:
         self._workspace, self._mart, self._settings, self._environ = workspace, mart, settings, environ
-        self._given, self._secrets = given, Secrets(environ)
+        self._given = given
         self._recorded: set[tuple[str, str]] = set()
         self.result = BuildResult(mart.schema, Rows(STEP_COLUMNS, []))
 
@@ -53,6 +57,10 @@ class Recorder:
     def folder(self, site: Site, artifacts: Sequence[Artifact]) -> Folder:
         """The target folder of a run that Martlet saw."""
         return Folder(site.target_dir, artifacts, self._settings, self._given, self._environ, site)
+
+    @cached_property
+    def _secrets(self) -> Secrets:
+        return Secrets(with_dotenv(with_dotenv(self._environ, Path()), self._workspace.folder))
 
     def settings_at(self, site: Site) -> ObserveSettings:
         return site.settle(self._settings, self._given)
@@ -124,7 +132,8 @@ class Recorder:
 
     def reach_target(self, folder: Folder, *, profile: bool, connection: Connection | None = None) -> None:
         """Do what needs the dbt target, and connect only if anything does."""
-        site = replace(folder.site_of(folder.latest, self._workspace.folder), environ=self._environ)
+        site = folder.site_of(folder.latest, self._workspace.folder)
+        site = as_dbt_sees(replace(site, environ=self._environ))
         settings = self.settings_at(site)
         wanted = self._wanted(folder, settings) if profile else []
         if not (wanted or settings.history_in_target or settings.objects):

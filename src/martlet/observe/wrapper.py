@@ -1,6 +1,7 @@
 """Runs dbt and records it. Whatever goes wrong in recording, dbt's exit code stands."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import uuid4
@@ -14,6 +15,7 @@ from martlet.observe.recording.files import read_artifact
 from martlet.observe.recording.folders import Folder
 from martlet.observe.recording.parts import Part
 from martlet.observe.recording.secrets import Secrets
+from martlet.observe.target.environment import as_dbt_sees
 from martlet.observe.target.process import Ending, run_dbt
 from martlet.observe.target.site import Site
 
@@ -45,6 +47,9 @@ def guarded(result: RunResult, environ: Mapping[str, str], work: Callable[[], No
 
 def wrap(command: Sequence[str], recorder: Recorder, environ: Mapping[str, str], profile: bool) -> RunResult:
     site = Site.of_command(command, environ)
+    # dbt runs whatever is wrong with the file, and recording then names the fault.
+    with suppress(InputError):
+        site = as_dbt_sees(site)
     # A run that fails early leaves the files of the run before it.
     before = {(file.key, file.fingerprint) for file in dbt_files(site)}
     started = now()
@@ -71,7 +76,7 @@ def wrap(command: Sequence[str], recorder: Recorder, environ: Mapping[str, str],
             )
         recorder.reach_target(folder, profile=profile and bool(folder.latest) and not ending.interrupted)
 
-    return guarded(result, environ, record)
+    return guarded(result, site.environ, record)
 
 
 def _command_part(folder: Folder, artifacts: Sequence[Artifact], started: datetime, ending: Ending) -> Part:

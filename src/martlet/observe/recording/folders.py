@@ -4,11 +4,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from martlet.core.dbt_inputs import PROJECT_FILE
 from martlet.core.rows import Row
 from martlet.observe.recording.artifacts import Artifact, Freshness, Manifest, Profile, RunResults, utc
 from martlet.observe.recording.parts import Part, manifest_of, part_of
 from martlet.observe.settings import ObserveSettings
-from martlet.observe.target.site import PROJECT_FILE, Site
+from martlet.observe.target.environment import as_dbt_sees
+from martlet.observe.target.site import Site
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Folder:
             if isinstance(place, str | Path)
         ]
         project = next((place for place in places if (place / PROJECT_FILE).is_file()), above)
-        return Site(self.settings.dbt, {**args, "project_dir": project}, self.environ)
+        site = Site(self.settings.dbt, {**args, "project_dir": project}, self.environ)
+        # An archived run has no environment.
+        return as_dbt_sees(site) if self.environ else site
 
     def _ran_here(self, artifact: Artifact | None, site: Site) -> bool:
         """A profiles.yml here says nothing of a run on another machine, nor of one with unknown options."""

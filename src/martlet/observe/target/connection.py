@@ -96,7 +96,7 @@ class AdapterProcess(_ThroughAdapter):
     """An adapter in a process of the Python that dbt is installed in."""
 
     def __init__(self, site: Site) -> None:
-        command = [*_python_of(site), bridge.__file__]
+        command = [*python_of(site), bridge.__file__]
         pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(
@@ -146,7 +146,7 @@ def located(site: Site) -> list[str]:
     return [found, *site.program[1:]]
 
 
-def _python_of(site: Site) -> list[str]:
+def python_of(site: Site) -> list[str]:
     program = located(site)
     if len(program) > 1:
         # `python -m dbt.cli.main`, or a runner such as `uv run dbt`.

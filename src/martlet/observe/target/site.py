@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from martlet.core.config import settings_of
+from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars
 from martlet.core.errors import InputError, SettingsError
 from martlet.core.rows import Row
 from martlet.core.sources import expanded
@@ -21,7 +22,6 @@ from martlet.observe.recording.parts import CLOUD_COLUMNS, whole
 from martlet.observe.recording.secrets import PREFIX
 from martlet.observe.settings import ObserveSettings
 
-PROJECT_FILE = "dbt_project.yml"
 _COMMANDS = """build clean clone compile debug deps docs freshness init list ls parse retry run
     run-operation seed show snapshot source test""".split()  # noqa: SIM905
 _COMMANDS_WITHIN = {"source": "freshness", "docs": "generate"}
@@ -119,7 +119,7 @@ class Site:
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        declared = block(self.project.get("vars"))
+        _, declared = declared_vars(self.project_dir, self.project)
         scopes = (
             block(declared.get(name)) for name in (self.project.get("name"), "dbt_observability") if name
         )

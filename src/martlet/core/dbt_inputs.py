@@ -1,0 +1,35 @@
+"""The files besides dbt_project.yml from which dbt takes variables, since version 1.12."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from martlet.core.errors import InputError
+from martlet.core.paths import is_file
+from martlet.core.yaml_files import read_yaml
+
+PROJECT_FILE = "dbt_project.yml"
+
+
+def declared_vars(folder: Path, project: Any) -> tuple[Path, dict[str, Any]]:
+    """The `vars` of the parsed project file, or else of vars.yml, and the file that has them."""
+    file = folder / PROJECT_FILE
+    if isinstance(project, dict) and not project.get("vars") and is_file(folder / "vars.yml"):
+        file = folder / "vars.yml"
+        project = read_yaml(file, unique_keys=False)
+    declared = project.get("vars") if isinstance(project, dict) else None
+    return file, declared if isinstance(declared, dict) else {}
+
+
+def with_dotenv(environ: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """Also what the nearest .env at or above the folder sets. The environment wins."""
+    places = (place / ".env" for place in (folder.resolve(), *folder.resolve().parents))
+    if not (file := next(filter(is_file, places), None)):
+        return dict(environ)
+    from dotenv.main import DotEnv
+
+    try:
+        values = DotEnv(file, encoding="utf-8", override=False).dict()
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{file}: cannot be read ({error}). Make it readable UTF-8.") from None
+    return {name: value for name, value in values.items() if value is not None} | dict(environ)
