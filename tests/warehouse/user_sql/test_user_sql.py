@@ -1,7 +1,8 @@
 """A user's own model gives on DuckDB what ZetaSQL gives, or fails."""
 
+import random
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from itertools import product
 from pathlib import Path
@@ -38,8 +39,12 @@ WITH t AS (
 """
 
 
+def lines(file):
+    return re.findall(r"(?m)^[^#\n].*", Path(__file__).with_name(file).read_text("utf-8"))
+
+
 def cases(file):
-    for line in Path(__file__).with_name(file).read_text("utf-8").splitlines()[1:]:
+    for line in lines(file):
         pieces = re.split("«(.*?)»", line)
         yield from map("".join, product(*(p.split("|") if n % 2 else [p] for n, p in enumerate(pieces))))
 
@@ -84,6 +89,24 @@ def test_expressions_agree(duck, first):
 @pytest.mark.parametrize("sql", QUERIES)
 def test_query_agrees(duck, sql):
     assert comparable(built(duck, sql)) == comparable(zeta.query(ROWS + sql)[1])
+
+
+def drawn(chance, kind, depth):
+    """The first way to write each kind holds no other."""
+    ways = [line.partition(" ")[2] for line in lines("grammar.txt") if line.startswith(f"{kind} ")]
+    text = chance.choice(ways) if depth else ways[0]
+    text = re.sub("«(.*?)»", lambda choice: chance.choice(choice[1].split("|")), text)
+    return re.sub(r"<([A-Z]|part|zone)>", lambda inner: drawn(chance, inner[1], max(0, depth - 1)), text)
+
+
+def test_random_nested_queries_agree(duck):
+    chance, compared = random.Random(0), 0
+    for sql in (drawn(chance, "Q", 3) for _ in range(100)):
+        with suppress(zeta.Rejected):
+            expected = comparable(zeta.query(ROWS + sql)[1])
+            assert comparable(built(duck, sql)) == expected, sql
+            compared += 1
+    assert compared > 90
 
 
 @pytest.mark.parametrize(("sql", "value"), BY_HAND)

@@ -54,8 +54,12 @@ def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
         if isinstance(item, exp.Alias) and item.alias.lower() in mentioned
     }
     is_struct = bool(select.args.get("kind"))
+    stars = (
+        item.this if isinstance(item, exp.Column) else item for item in select.expressions if item.is_star
+    )
+    replaced = {item.alias.lower(): item for star in stars for item in star.args.get("replace") or ()}
     for column in _may_mean_aliases(select):
-        if not (item := items.get(column.name.lower())):
+        if not (item := (replaced | items).get(_first_name(column))):
             continue
         is_aggregated = _is_aggregated(column, select)
         if is_aggregated and any(_is_aggregated(node, select) for node in item.this.walk()):
@@ -63,13 +67,11 @@ def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
         is_key = isinstance(column.parent, exp.Ordered) and column.parent.parent is select.args.get("order")
         # DuckDB finds no alias in these places.
         needs_copy = is_aggregated or (item.find(exp.Select) and not (is_key or select.args.get("group")))
-        if is_struct or needs_copy:
+        meant: exp.Expr = exp.column(_hidden_name(item))
+        if is_struct or needs_copy or item.parent is not select:
             # A bare number would be a position.
-            column.replace(
-                call("coalesce", item.this.copy()) if item.this.is_number else exp.paren(item.this)
-            )
-        else:
-            column.replace(exp.column(_hidden_name(item)))
+            meant = call("coalesce", item.this.copy()) if item.this.is_number else exp.paren(item.this)
+        column.replace(exp.Dot.build([exp.paren(meant), *column.parts[1:]]) if column.table else meant)
     hidden = {} if is_struct else {_hidden_name(item): item.args["alias"] for item in items.values()}
     for name, item in zip(hidden, items.values(), strict=False):
         item.set("alias", exp.to_identifier(name))
@@ -86,13 +88,15 @@ def _may_mean_aliases(select: exp.Select) -> list[exp.Column]:
     nodes = list(group.walk(prune=lambda node: not isinstance(node, sets))) if group else []
     for clause in filter(None, map(select.args.get, ("having", "qualify", "order"))):
         nodes += clause.walk(prune=lambda node: isinstance(node, exp.Select))
-    return [node for node in nodes if isinstance(node, exp.Column) and not node.table]
+    tables = {source.alias_or_name.lower() for source in _sources(select)}
+    columns = (node for node in nodes if isinstance(node, exp.Column))
+    return [column for column in columns if not (column.table and _first_name(column) in tables)]
 
 
 def _is_aggregated(node: exp.Expr, select: exp.Select) -> bool:
     """Inside an aggregate of this SELECT's groups, which one with OVER is not."""
     function = node.find_ancestor(exp.AggFunc, exp.Select)
-    if function is None or function is select or function.parent_select is not select:
+    if not isinstance(function, exp.AggFunc) or function.parent_select is not select:
         return False
     whole = function.parent if isinstance(function.parent, exp.IgnoreNulls | exp.RespectNulls) else function
     return not (isinstance(whole.parent, exp.Window) and whole.arg_key == "this")

@@ -1,6 +1,6 @@
 -- GoogleSQL's functions of text and arrays, where DuckDB's of the same name answer otherwise.
 
-CREATE MACRO bq_place(s, p) AS IF(p = 0 OR p < -length(s), 1, p);
+CREATE MACRO bq_place(s, p) AS IF(p = 0 OR p < -length(s), 1, p)::BIGINT;
 
 CREATE MACRO bq_substr(s, p) AS substr(s, bq_place(s, p));
 CREATE MACRO bq_substr(s, p, n) AS substr(s, bq_place(s, p), bq_unless(n, n < 0, 'SUBSTR takes no negative length'));
@@ -53,10 +53,10 @@ CREATE MACRO bq_regexp_extract(s, pattern) AS regexp_extract_all(s, pattern, bq_
 CREATE MACRO bq_regexp_extract(s, pattern, p) AS bq_regexp_extract_all(s[p:], pattern)[1];
 CREATE MACRO bq_regexp_extract(s, pattern, p, n) AS bq_regexp_extract_all(s[p:], pattern)[n];
 
-CREATE MACRO bq_safe_item(items, i) AS IF(i > 0, items[i], NULL);
+CREATE MACRO bq_safe_item(items, i) AS IF(i > 0, items[i::BIGINT], NULL);
 
 CREATE MACRO bq_item(items, i) AS
-  bq_unless(items[i], i < 1 OR i > len(items), 'An array index is out of bounds. Use SAFE_OFFSET');
+  bq_unless(items[i::BIGINT], i < 1 OR i > len(items), 'An array index is out of bounds. Use SAFE_OFFSET');
 
 CREATE MACRO bq_array_slice(items, a, b) AS items[IF(a < 0, a, a + 1):IF(b < 0, b, b + 1)];
 
