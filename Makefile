@@ -2,20 +2,20 @@
 PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
-.PHONY: demo test test-slow bench format install
+.PHONY: demo test test-slow bench format install programs
 
 demo: .venv/product
 	$(BIN)/martlet demo martlet-demo
 
-test: install
-	tests/install-programs.sh
+test:
+	$(MAKE) -j 2 install programs
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n auto --dist loadscope
 
-test-slow: install
+test-slow: install programs
 	$(BIN)/pytest -q -m slow
 
 bench: install
@@ -27,6 +27,9 @@ format: install
 
 install: .venv/development
 
+programs:
+	tests/install-programs.sh
+
 .venv/product: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --upgrade pip
@@ -34,5 +37,5 @@ install: .venv/development
 	touch $@
 
 .venv/development: .venv/product
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[alerts,avro,serve]' --group dev
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[alerts,avro,serve]' --group dev
 	touch $@

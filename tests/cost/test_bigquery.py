@@ -212,6 +212,7 @@ def test_files_load_into_bigquery_through_every_kind_of_fault(bigquery, tmp_path
         project.sql("DELETE FROM `p.martlet_cost.jobs` WHERE TRUE")
 
 
+@pytest.mark.slow
 def test_a_failed_build_leaves_whole_windows_and_the_next_finishes_it(bigquery, tmp_path):
     bigquery.add_table(TABLE, ASSUMED_SINK, sink_rows(FIRST), partition_by="timestamp")
     project = quick(tmp_path)
@@ -227,6 +228,7 @@ def test_a_failed_build_leaves_whole_windows_and_the_next_finishes_it(bigquery, 
     assert fact_total(bigquery) == 3 * 6.25
 
 
+@pytest.mark.slow
 def test_two_builds_at_once_take_turns(bigquery, tmp_path):
     files = [
         logs.write_lines(tmp_path / f"{job.id}.json", [logs.v2(job), logs.v2(THIRD)])
@@ -249,6 +251,7 @@ def test_two_builds_at_once_take_turns(bigquery, tmp_path):
     ],
     ids=["sink", "jobs"],
 )
+@pytest.mark.slow
 def test_the_printed_script_is_a_whole_first_build(bigquery, cli, tmp_path, source, name, row_type, rows):
     script = cli("cost", "build", source, "--print-sql").out
     assert not bigquery.requests and not list(tmp_path.iterdir())

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["dbt.cli.main", "dbt.adapters.duckdb", "dbt.adapters.postgres"])
+_FORKS.set_forkserver_preload(["tests.dbt_packages.warm"])
 
 
 def _main(arguments, folder, environ, output):

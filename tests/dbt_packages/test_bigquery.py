@@ -19,6 +19,8 @@ from tests.rig.bigquery_sql import Refusal, _analyze, names_in
 from tests.rig.bigquery_stub import Stub, serving
 from tests.rig.zeta import Rejected
 
+pytestmark = pytest.mark.slow
+
 SINK, SHARDS, EVENTS = "p.logs.sink", "p.logs.shard_*", "p.analytics_7.events_*"
 _CREATE = re.compile(r"create or replace (?:table|view) (\S+)(.*?)\bas (.*)$", re.DOTALL)
 _INSERT = re.compile(r"INSERT INTO `(\S+)`\s*(?:\([\w, ]+\)\s*VALUES \((.*)\)|(.*))$", re.DOTALL)

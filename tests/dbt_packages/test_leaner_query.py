@@ -100,6 +100,7 @@ def test_a_changed_variable_stops_dbt_and_after_a_sync_reaches_the_past(shop):
     ) == [(ODD, 5)]
 
 
+@pytest.mark.slow
 def test_a_variable_may_move_to_the_vars_file_and_dotenv(shop):
     declared = shop.config["vars"]
     price = {"leaner_query_bq_on_demand_pricing": "{{ env_var('PRICE', '1') }}"}
@@ -142,6 +143,7 @@ def test_history_outlives_the_sink_and_a_full_refresh(shop):
     assert_as_martlet_builds(shop)
 
 
+@pytest.mark.slow
 def test_a_project_wide_materialization_cannot_drop_history(shop):
     own = shop.config["models"]["leaner_query"]
     shop.configure(models={"+materialized": "table", "leaner_query": own})

@@ -182,6 +182,7 @@ def counting_shop(folder, **config):
 
 
 @pytest.mark.parametrize("place", ["shop/macros", "shared"])
+@pytest.mark.slow
 def test_check_writes_nothing_to_an_absolute_macro_path(tmp_path, place):
     shop = counting_shop(tmp_path / "shop", **{"macro-paths": [str(tmp_path / place)]})
     before = set(tmp_path.rglob("*"))

@@ -142,6 +142,7 @@ def test_history_goes_to_the_packages_database_and_no_anomaly_finds_it_there(tmp
     assert statuses(shop) == {"model": "fail"}
 
 
+@pytest.mark.slow
 def test_no_anomaly_leaves_out_another_targets_table_in_a_shared_history(tmp_path):
     (tmp_path / "martlet.yml").write_text("observe: {target_schema: everyone}")
     shop = small_shop(tmp_path)

@@ -143,6 +143,7 @@ def test_a_bad_column_loses_only_itself(built):
 
 
 @pytest.mark.parametrize("built", ["duckdb"], indirect=True)
+@pytest.mark.slow
 def test_a_bad_statement_in_a_batch_of_dbt_show_harms_no_other(built):
     site = Site([DBT], {"project_dir": built.folder, "target": "ci"}, os.environ)
     with closing(DbtShow(site, "duckdb")) as target:
