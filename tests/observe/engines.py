@@ -27,10 +27,11 @@ for line in sys.stdin:
 """
 _PYTHON_ENGINES = {
     "snowflake": (
-        # fakesnow imports a module that later connectors lack.
-        ["fakesnow", "snowflake-connector-python<4"],
-        """from fakesnow.instance import FakeSnow
-connection = FakeSnow().connect(database="db", schema="public")
+        ["fakesnow"],
+        """import fakesnow, snowflake.connector
+faked = fakesnow.patch()
+faked.__enter__()
+connection = snowflake.connector.connect(database="db", schema="public")
 run = lambda sql: connection.cursor().execute(sql).fetchall()""",
     ),
     "spark": (
