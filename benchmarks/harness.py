@@ -1,5 +1,6 @@
 """Times whole processes and keeps generated inputs between runs."""
 
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -66,7 +67,12 @@ def cached(name, write):
         partial = CACHE / f"{name}.partial"
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
-        write(partial)
+        # Not in this process, whose memory would count in the peak of each that it starts later.
+        writer = multiprocessing.get_context("fork").Process(target=write, args=(partial,))
+        writer.start()
+        writer.join()
+        if writer.exitcode:
+            raise SystemExit(f"The input {name} could not be made.")
         partial.rename(folder)
     return folder
 
