@@ -23,7 +23,8 @@ def declared_vars(folder: Path, project: Any) -> tuple[Path, dict[str, Any]]:
 
 def with_dotenv(environ: Mapping[str, str], folder: Path) -> dict[str, str]:
     """Also what the nearest .env at or above the folder sets. The environment wins."""
-    places = (place / ".env" for place in (folder.resolve(), *folder.resolve().parents))
+    start = folder.resolve()
+    places = (place / ".env" for place in (start, *start.parents))
     if not (file := next(filter(is_file, places), None)):
         return dict(environ)
     from dotenv.main import DotEnv

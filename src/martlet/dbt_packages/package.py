@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from martlet.core.dbt_inputs import PROJECT_FILE
 from martlet.dbt_packages import jinja
 
 # Paths within a package or project, and their text.
@@ -20,7 +21,7 @@ def as_yaml(document: Mapping[str, Any]) -> str:
 
 def package_files(name: str, *macro_folders: str, models: Mapping[str, Any] | None = None) -> Files:
     project = {"name": name, "version": "1.0.0", "config-version": 2, "require-dbt-version": ">=1.8.0"}
-    files = {"dbt_project.yml": as_yaml(project | ({"models": {name: dict(models)}} if models else {}))}
+    files = {PROJECT_FILE: as_yaml(project | ({"models": {name: dict(models)}} if models else {}))}
     for folder in (*macro_folders, name):
         for path in sorted((Path(__file__).with_name("macros") / folder).glob("*.sql")):
             files[f"macros/{path.name}"] = path.read_text("utf-8").replace("PACKAGE", name)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from martlet.core.config import SETTINGS_FILE
+from martlet.core.dbt_inputs import PROJECT_FILE
 from martlet.core.errors import InputError
 from martlet.core.files import write_text
 from martlet.demo import dbt_history, shop, size_history
@@ -41,7 +42,7 @@ def _claim(folder: Path) -> None:
     """Made-up jobs must never get into a real project's history."""
     settings = folder / SETTINGS_FILE
     if not (settings.is_file() and settings.read_bytes().startswith(_MARK.encode())):
-        for name in (SETTINGS_FILE, "dbt_project.yml", "martlet.duckdb", "logs", "ga4", "dbt", "sizes"):
+        for name in (SETTINGS_FILE, PROJECT_FILE, "martlet.duckdb", "logs", "ga4", "dbt", "sizes"):
             if (folder / name).exists():
                 raise InputError(f"{folder / name} is not the demo's. Give `martlet demo` a new folder.")
     write_text(settings, _MARK + _SETTINGS + shop.SETTINGS + dbt_history.SETTINGS + size_history.SETTINGS)

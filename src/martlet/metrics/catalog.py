@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from martlet.core.dbt_inputs import PROJECT_FILE
 from martlet.core.errors import InputError, did_you_mean
 from martlet.core.paths import exists, is_file
 from martlet.core.sources import SourceFile
@@ -100,7 +101,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
         hidden = any(part.startswith((".", "dbt_packages")) for part in path.relative_to(folder).parts)
         if path.suffix.lower() not in (".yml", ".yaml") or hidden or not is_file(path):
             continue
-        if path.name not in ("martlet.yml", "dbt_project.yml"):
+        if path.name not in ("martlet.yml", PROJECT_FILE):
             with SourceFile(path).open() as file:
                 lines = file.read(MAX_BYTES).decode("utf-8-sig", "replace").splitlines()
             if any(line.replace("\0", "").lstrip("\"'\ufffd").startswith("metrics") for line in lines):

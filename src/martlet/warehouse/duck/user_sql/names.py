@@ -57,9 +57,9 @@ def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
     stars = (
         item.this if isinstance(item, exp.Column) else item for item in select.expressions if item.is_star
     )
-    replaced = {item.alias.lower(): item for star in stars for item in star.args.get("replace") or ()}
+    aliases = {item.alias.lower(): item for star in stars for item in star.args.get("replace") or ()} | items
     for column in _may_mean_aliases(select):
-        if not (item := (replaced | items).get(_first_name(column))):
+        if not (item := aliases.get(_first_name(column))):
             continue
         is_aggregated = _is_aggregated(column, select)
         if is_aggregated and any(_is_aggregated(node, select) for node in item.this.walk()):
@@ -72,8 +72,12 @@ def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
             # A bare number would be a position.
             meant = call("coalesce", item.this.copy()) if item.this.is_number else exp.paren(item.this)
         column.replace(exp.Dot.build([exp.paren(meant), *column.parts[1:]]) if column.table else meant)
-    hidden = {} if is_struct else {_hidden_name(item): item.args["alias"] for item in items.values()}
-    for name, item in zip(hidden, items.values(), strict=False):
+    if is_struct:
+        return {}
+    hidden = {}
+    for item in items.values():
+        name = _hidden_name(item)
+        hidden[name] = item.args["alias"]
         item.set("alias", exp.to_identifier(name))
     return hidden
 
