@@ -106,3 +106,10 @@ def test_text_never_becomes_jinja(texts):
     sql = holes.add("'filled'").join(texts)
     for template in (holes.template(sql), f"{{{{ {holes.expression(sql)} }}}}"):
         assert render(template).render() == "filled".join(texts)
+
+
+def test_a_folder_of_models_that_cannot_be_read_is_not_taken_for_an_empty_one(cli, tmp_path):
+    write(tmp_path, {"dbt_project.yml": f"{HOOK}model-paths: [{'x' * 300}]\n"})
+    before, outcome = contents(tmp_path), cli("dbt", "sync")
+    assert outcome.code == 2 and "xxx: cannot be read" in outcome.err
+    assert contents(tmp_path) == before

@@ -10,6 +10,8 @@ from typing import Any
 from martlet.core.config import Section, render_env_vars, settings_of
 from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars, with_dotenv
 from martlet.core.errors import InputError, SettingsError
+from martlet.core.paths import is_file, is_folder
+from martlet.core.sources import listing
 from martlet.core.yaml_files import parse_yaml, read_yaml
 from martlet.dbt_packages.package import FOLDER, Files, guard
 from martlet.observe.recording.secrets import PREFIX as SECRET_PREFIX
@@ -29,20 +31,20 @@ _OLD_METRIC_KEYS = {"model", "calculation_method", "sql", "timestamp", "time_gra
 class DbtProject:
     def __init__(self, folder: Path, environ: Mapping[str, str]) -> None:
         self.folder, self.environ = folder, environ
-        if not (folder / PROJECT_FILE).is_file():
+        if not is_file(folder / PROJECT_FILE):
             raise InputError(f"{folder}: there is no {PROJECT_FILE}. Give dbt's folder with --project-dir.")
         self.config = self._yaml(PROJECT_FILE)
         self._vars_file, self._vars = declared_vars(folder, self.config)
 
     def _yaml(self, name: str) -> dict[str, Any]:
         path = self.folder / name
-        return block(read_yaml(path, unique_keys=False)) if path.is_file() else {}
+        return block(read_yaml(path, unique_keys=False)) if is_file(path) else {}
 
     def text(self, name: str | Path) -> str | None:
         """With its own line ends."""
         path = self.folder / name
         try:
-            return path.read_bytes().decode("utf-8") if path.is_file() else None
+            return path.read_bytes().decode("utf-8") if is_file(path) else None
         except (OSError, UnicodeDecodeError) as error:
             raise InputError(f"{path}: cannot be read ({error}). Save it as UTF-8.") from None
 
@@ -65,10 +67,11 @@ class DbtProject:
         """The folders in which dbt looks for the project's files."""
         return [folder for folders in self.paths.values() for folder in folders]
 
-    def _files(self, *suffixes: str) -> Iterator[Path]:
-        for folder in self.search_paths():
-            found = (self.folder / folder).rglob("*")
-            yield from sorted(path for path in found if path.suffix.lower() in suffixes and path.is_file())
+    def _contents(self, *suffixes: str) -> dict[Path, bytes]:
+        """What cannot be read is an error, since it may hold a call that sync must answer."""
+        with listing():
+            found = (path for folder in self.search_paths() for path in _files_below(self.folder / folder))
+            return {path: path.read_bytes() for path in found if path.suffix.lower() in suffixes}
 
     def installed(self) -> list[Path]:
         folder = self.folder / str(self.config.get("packages-install-path") or "dbt_packages")
@@ -76,7 +79,7 @@ class DbtProject:
 
     @cached_property
     def _sql(self) -> dict[Path, bytes]:
-        return {path: path.read_bytes() for path in self._files(".sql")}
+        return self._contents(".sql")
 
     def mentions(self, pattern: str) -> list[Path]:
         """The SQL files that match."""
@@ -150,8 +153,8 @@ class DbtProject:
     def old_metric_files(self) -> list[Path]:
         """Those that dbt would read and refuse."""
         found = []
-        for path in self._files(".yml", ".yaml"):
-            document = block(read_yaml(path, unique_keys=False)) if b"metrics" in path.read_bytes() else {}
+        for path, text in self._contents(".yml", ".yaml").items():
+            document = block(read_yaml(path, unique_keys=False)) if b"metrics" in text else {}
             entries = document.get("metrics") if isinstance(document.get("metrics"), list) else None
             old = [_OLD_METRIC_KEYS & block(entry).keys() for entry in entries or ()]
             if not any(old):
@@ -196,6 +199,15 @@ class DbtProject:
                 else:
                     environment |= {variable: environ.get(variable, "") for variable in used}
         return guard(variables, environment)
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    """As dbt finds them, which follows no link to a folder below the top."""
+    for path in sorted(folder.iterdir()) if is_folder(folder) else ():
+        if is_file(path):
+            yield path
+        elif not path.is_symlink():
+            yield from _files_below(path)
 
 
 def _appended(text: str, lines: Sequence[str]) -> str:
