@@ -150,12 +150,16 @@ BAD = {
     "empty": (b"", "holds no"),
     "empty array": (b"[]", "holds no"),
     "header alone": (HEADER, "holds no"),
-    "huge line": (LINE.replace(b"SELECT 1", b"x" * 2**25), "limit of 8 MiB"),
+    "huge line": (LINE.replace(b"SELECT 1", b"x" * 2**25), "limit of 16 MiB"),
     "prose": (b"Dear diary\n", "holds no"),
     "UTF-16": ("[{}]".encode("utf-16"), "UTF-8"),
     "other JSON": (as_json({"results": [{"job_id": "x"}]}), "holds no"),
     "not a number": (LINE + LINE.replace(b'"1000"', b'"lots"'), "line 2"),
     "not a time": (LINE.replace(b"2026-03-02T10:00:00.000000Z", b"noon"), 'startTime: cannot read "noon"'),
+    "not a time in v1": (
+        as_json(logs.v1(Job("one"))).replace(b'"endTime": "', b'"endTime": "about '),
+        'jobStatistics.endTime: cannot read "about',
+    ),
     "no time": (as_json({"project_id": "p", "job_id": "j"}), "p:j has no time"),
     "negative": (as_json(logs.v2(replace(JOB, tib=-1))), "negative"),
     "cut metadata": (as_json({"protopayload_auditlog": {"metadataJson": '{"jobChange'}}), "not valid JSON"),
@@ -243,3 +247,13 @@ def test_a_printed_script_reads_each_of_several_csv_files(cli, tmp_path):
         connection.execute(cli("cost", "build", "a.csv", "b.csv", "--print-sql").out)
         found = connection.execute("SELECT job_id, estimated_cost_usd FROM cost.jobs ORDER BY 1").fetchall()
     assert found == [("p:a", 6.25), ("p:b", 6.25)]
+
+
+def test_a_field_that_says_nothing_gives_way_to_its_alternative(project, tmp_path):
+    record = logs.rest(Job("one"))
+    statistics = record["statistics"]
+    statistics["totalSlotMs"], statistics["query"]["totalSlotMs"] = "null", "77"
+    saved = {name: as_json(record[name]).decode() for name in ("jobReference", "status", "statistics")}
+    (tmp_path / "jobs.parquet").write_bytes(as_parquet(saved))
+    project.cost.build(tmp_path / "jobs.parquet")
+    assert project.sql("SELECT total_slot_ms FROM cost.jobs").tuples == [(77,)]

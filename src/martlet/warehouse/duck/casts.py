@@ -33,8 +33,12 @@ def from_text(text: str, declared: Type, where: str, *, respelled: bool = True) 
     }
     quick, careful = readers[declared.name](text, f"trim({text}, ' ' || chr(9) || chr(160))")
     failure = f"error({where} || ': cannot read \"' || left({text}, 60) || '\". {_ADVICE[declared.name]}')"
-    nothing = f"{text} IS NULL OR lower(trim({text})) IN {NOTHING}"
-    return f"COALESCE({quick}, CASE WHEN NOT ({nothing}) THEN COALESCE({careful}, {failure}) END)"
+    return f"COALESCE({quick}, CASE WHEN {is_given(text)} THEN COALESCE({careful}, {failure}) END)"
+
+
+def is_given(text: str) -> str:
+    """The condition that a text is not one of the ways to write NULL."""
+    return f"{text} IS NOT NULL AND lower(trim({text})) NOT IN {NOTHING}"
 
 
 def from_epoch(number: str) -> str:

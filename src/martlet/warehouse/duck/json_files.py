@@ -7,8 +7,8 @@ from itertools import chain
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
 
-# A log entry is 256 KB at most. DuckDB's buffers are twice the limit, and small ones stay in the CPU's cache.
-MAX_OBJECT_BYTES = 8 * 2**20
+# A log entry is 256 KB at most, but DuckDB takes no lower limit than this.
+MAX_OBJECT_BYTES = 16 * 2**20
 # An API response holds all its rows in one object.
 MAX_RESPONSE_BYTES = 256 * 2**20
 

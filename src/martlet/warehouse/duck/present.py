@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from martlet.core.errors import InputError
 from martlet.core.types import Type
-from martlet.warehouse.duck.casts import from_epoch, from_text
+from martlet.warehouse.duck.casts import from_epoch, from_text, is_given
 from martlet.warehouse.duck.dialect import DuckDialect
 from martlet.warehouse.query import Subquery
 from martlet.warehouse.shapes import Layout, Presenter, Shape, json_type, segments
 
-_LEAF = re.compile(r"raw\.martlet_leaf_\d+")
+_NAMED = re.compile(r"raw\.martlet_(?:leaf|choice)_\d+")
 _NUMBERS = ("INT64", "FLOAT64", "UBIGINT", "INTEGER")
 
 
@@ -23,10 +25,19 @@ def present(
     listed = ",\n  ".join(presenter.expressions("raw", actual))
     parsed = "".join(f", {sql} AS {name}" for name, sql, _ in presenter.parsed.values())
     leaves = "".join(f", {sql} AS {name}" for sql, name in presenter.leaves.items())
+    choices = "".join(f", {sql} AS {name}" for sql, name in presenter.choices.items())
     rows = f"SELECT *, {origin} AS martlet_origin FROM {scan}"
-    for added in (parsed, leaves):
+    for added in filter(None, (parsed, leaves, choices)):
         rows = f"SELECT *{added} FROM ({rows}) AS raw"
     return Subquery(f"SELECT\n  {listed},\n  martlet_origin\nFROM ({rows}) AS raw")
+
+
+class _Text(NamedTuple):
+    """A field that holds a number, a time or a truth value as text."""
+
+    value: str
+    declared: Type
+    where: str
 
 
 class _DuckPresenter(Presenter):
@@ -36,6 +47,8 @@ class _DuckPresenter(Presenter):
         # Each column of JSON text is parsed once: text -> (alias, parsing SQL, resulting type).
         self.parsed: dict[str, tuple[str, str, Type]] = {}
         self.leaves: dict[str, str] = {}
+        self.choices: dict[str, str] = {}
+        self._texts: dict[str, _Text] = {}
 
     def named(self, value: str) -> str:
         """Each step of a path costs as much as its struct is wide, and inside a CASE no steps are shared."""
@@ -65,12 +78,25 @@ class _DuckPresenter(Presenter):
 
     def first_of(self, options: Sequence[str]) -> str:
         """COALESCE copies every value if one is NULL. A CASE that goes one way for all rows does not."""
-        first, *others = options
-        leaves = dict.fromkeys(_LEAF.findall(" ".join(others)))
-        if not leaves:
-            return super().first_of(options)
-        only_first = " AND ".join(f"{leaf} IS NULL" for leaf in leaves)
-        return f"IF({only_first}, {first}, {super().first_of(options)})"
+        merged: list[str] = []
+        for is_text, run in groupby(options, self._texts.__contains__):
+            merged += [self._first_text([self._texts[option] for option in run])] if is_text else run
+        first, *others = merged
+        if not (only_first := _all_null(others)):
+            return super().first_of(merged)
+        return f"IF({only_first}, {first}, {super().first_of(merged)})"
+
+    def _first_text(self, texts: Sequence[_Text]) -> str:
+        """A conversion is slow to plan, so of several texts only the one that wins is converted."""
+        (value, declared, where), *others = texts
+        place = self._place(where)
+        if others:
+            given = " ".join(f"WHEN {is_given(text.value)} THEN {text.value}" for text in texts)
+            choice = f"CASE WHEN {_all_null([text.value for text in others])} THEN {value} {given} END"
+            value = "raw." + self.choices.setdefault(choice, f"martlet_choice_{len(self.choices)}")
+            places = " ".join(f"WHEN {text.value} THEN {self._place(text.where)}" for text in texts)
+            place = f"CASE {value} {places} END"
+        return from_text(value, declared, place, respelled=self._is_csv)
 
     def each(self, array: str, item: str, body: str) -> str:
         return f"list_transform({array}, lambda {item}: {body})"
@@ -86,11 +112,16 @@ class _DuckPresenter(Presenter):
             # A writer that saw only NULLs had to make up a scalar type.
             return self.dialect.literal(None, declared)
         if actual.name == "STRING":
-            return from_text(value, declared, self._place(where), respelled=self._is_csv)
+            text = _Text(value, declared, where)
+            self._texts[sql := self._first_text([text])] = text
+            return sql
         if declared.name == "TIMESTAMP" and actual.name in _NUMBERS:
             return from_epoch(value)
         if declared.name == "DATE" and actual.name in _NUMBERS:
-            return from_text(
-                f"CAST({value} AS VARCHAR)", declared, self._place(where), respelled=self._is_csv
-            )
+            return self._first_text([_Text(f"CAST({value} AS VARCHAR)", declared, where)])
         return f"CAST({value} AS {self.dialect.type(declared)})"
+
+
+def _all_null(values: Sequence[str]) -> str:
+    """The condition that nothing which the values are made from is there."""
+    return " AND ".join(f"{name} IS NULL" for name in dict.fromkeys(_NAMED.findall(" ".join(values))))
