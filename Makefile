@@ -1,6 +1,8 @@
 # The tests need dbt, which does not yet install on a later Python than the one in .python-version.
 PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
+# Each worker and subprocess would otherwise compile its libraries anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint zetasql test-slow bench format install programs
 

@@ -3,18 +3,15 @@
 import json
 import os
 import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import duckdb
 import psycopg2
 
 from martlet import Project
-from tests.dbt_packages.forked import run_dbt
 from tests.rig.agreement import comparable
+from tests.rig.dbt import DBT, warm_dbt
 
-DBT = str(Path(sys.executable).with_name("dbt"))
 DUCKDB = {"type": "duckdb", "path": "shop.duckdb", "schema": "shop", "threads": 2}
 # A GA4 row names the file or table that it is from.
 _ROWS = "SELECT COLUMNS(lambda name: name NOT IN ('source_name', 'source_modified_at')) FROM {}"
@@ -39,24 +36,21 @@ class Shop:
 
     def sync(self, *packages, **options):
         """And what `dbt deps` does with local packages, without its seconds."""
-        result = Project(self.folder).dbt.sync(packages, **options)
+        project = Project(self.folder, settings={"observe": {"dbt": list(warm_dbt())}})
+        result = project.dbt.sync(packages, **options)
         (self.folder / "dbt_packages").mkdir(exist_ok=True)
         for name in result.packages:
             if not (link := self.folder / "dbt_packages" / name).exists():
                 link.symlink_to(self.folder / "martlet_packages" / name)
         return result
 
-    def dbt(self, *arguments, code=0, **environ):
-        """With variables of its own it starts anew, since some are read only at start-up."""
-        words = [*arguments, "--no-use-colors"]
-        if environ:
-            done = subprocess.run(
-                [DBT, *words], cwd=self.folder, env=os.environ | environ, capture_output=True, text=True
-            )
-            exit_code, said = done.returncode, done.stdout + done.stderr
-        else:
-            exit_code, said = run_dbt(words, self.folder, dict(os.environ))
-        assert exit_code == code, said[-6000:]
+    def dbt(self, *arguments, code=0, anew=False, **environ):
+        command = [*([DBT] if anew else warm_dbt()), *arguments, "--no-use-colors"]
+        done = subprocess.run(
+            command, cwd=self.folder, env=os.environ | environ, capture_output=True, text=True
+        )
+        said = done.stdout + done.stderr
+        assert done.returncode == code, said[-6000:]
         return said
 
     def artifact(self, name):

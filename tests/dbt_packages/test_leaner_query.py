@@ -60,7 +60,7 @@ def shop(tmp_path_factory):
     shop.dbt("deps")
     v2 = [r for r in logs.assorted() if "metadata" in r.get("protoPayload", {})]
     log(shop, *v2, Job("custom", 1, agent="agent_string", email="username@example.com"))
-    shop.dbt("build", "-s", "tag:leaner_query", TZ="Asia/Tokyo")
+    shop.dbt("build", "-s", "tag:leaner_query", anew=True, TZ="Asia/Tokyo")
     return shop
 
 
@@ -108,7 +108,7 @@ def test_a_variable_may_move_to_the_vars_file_and_dotenv(shop):
     shop.write({"vars.yml": {"vars": declared | price}, ".env": "PRICE=7"})
     shop.configure(vars={})
     shop.sync()
-    shop.dbt("run", "-s", "tag:leaner_query", ANEW="1")
+    shop.dbt("run", "-s", "tag:leaner_query", anew=True)
     assert shop.sql(f"SELECT estimated_cost_usd FROM {SCHEMA}.jobs WHERE job_id = 'p:custom'") == [(7,)]
     (shop.folder / "vars.yml").unlink()
     (shop.folder / ".env").unlink()

@@ -110,7 +110,7 @@ def test_the_schema_is_the_packages_and_a_fault_leaves_the_exit_code(shop):
 @on_duckdb
 def test_without_martlet_one_line_says_how_to_record(shop, tmp_path):
     (tmp_path / "dbt_martlet.py").touch()
-    said = shop.dbt("run", PYTHONPATH=str(tmp_path))
+    said = shop.dbt("run", anew=True, PYTHONPATH=str(tmp_path))
     assert said.count("run `martlet observe record`") == 1 and recorded(shop) == 3
 
 

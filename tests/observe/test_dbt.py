@@ -2,11 +2,11 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 from contextlib import chdir, closing
-from pathlib import Path
 
 import pytest
 
@@ -17,8 +17,8 @@ from martlet.observe.target.connection import Select
 from martlet.observe.target.show import DbtShow
 from martlet.observe.target.site import Site
 from tests.rig.agreement import mart_rows
+from tests.rig.dbt import DBT, warm_dbt
 
-DBT = str(Path(sys.executable).with_name("dbt"))
 ODD = 'it\'s {{ "odd" }}'
 ORDERS = """{{ config(alias='Order_Facts', schema='marts') }}
 select
@@ -145,7 +145,7 @@ def test_a_bad_column_loses_only_itself(built):
 @pytest.mark.parametrize("built", ["duckdb"], indirect=True)
 @pytest.mark.slow
 def test_a_bad_statement_in_a_batch_of_dbt_show_harms_no_other(built):
-    site = Site([DBT], {"project_dir": built.folder, "target": "ci"}, os.environ)
+    site = Site(list(warm_dbt()), {"project_dir": built.folder, "target": "ci"}, os.environ)
     with closing(DbtShow(site, "duckdb")) as target:
         good, bad = target.read([Select("SELECT 7 AS c0", 1), Select("SELECT no_such_column AS c0", 1)])
     assert good.rows == [[7]] and "no_such_column" in bad.error
@@ -171,7 +171,7 @@ def test_an_empty_disk_gets_the_history_back_from_the_target(built):
 
 def test_dbt_show_stands_in_where_there_is_no_adapter_to_import(built, tmp_path):
     calls, target = tmp_path / "calls", tmp_path / "target"
-    (tmp_path / "dbt").write_text(f'#!/bin/sh\necho >> {calls}\nexec {DBT} "$@"\n')
+    (tmp_path / "dbt").write_text(f'#!/bin/sh\necho >> {calls}\nexec {shlex.join(warm_dbt())} "$@"\n')
     (tmp_path / "dbt").chmod(0o755)
     shutil.copytree(built.folder / "target", target, ignore=shutil.ignore_patterns("martlet_*"))
     results = json.loads((target / "run_results.json").read_text())

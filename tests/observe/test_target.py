@@ -4,7 +4,6 @@ import errno
 import json
 import os
 import sys
-from pathlib import Path
 from unittest.mock import Mock
 
 import duckdb
@@ -15,8 +14,8 @@ from martlet.core.errors import WarehouseError
 from martlet.observe.target.show import DbtShow
 from martlet.observe.target.site import Site
 from tests.observe.runs import model, write_run
+from tests.rig.dbt import DBT
 
-DBT = str(Path(sys.executable).with_name("dbt"))
 ORDERS = model("orders", columns={"email": {"name": "email"}})
 COUNTS = {"dev": 1, "ci": 2}
 
