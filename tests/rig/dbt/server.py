@@ -52,5 +52,5 @@ class Run(socketserver.StreamRequestHandler):
 if __name__ == "__main__":
     warm_up()
     with socketserver.ForkingUnixStreamServer(sys.argv[1], Run) as server:
-        print("ready", flush=True)
+        os.write(1, b"ready\n")
         server.serve_forever()

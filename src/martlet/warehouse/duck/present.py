@@ -79,7 +79,8 @@ class _DuckPresenter(Presenter):
     def first_of(self, options: Sequence[str]) -> str:
         """COALESCE copies every value if one is NULL. A CASE that goes one way for all rows does not."""
         merged: list[str] = []
-        for is_text, run in groupby(options, self._texts.__contains__):
+        for is_text, group in groupby(options, self._texts.__contains__):
+            run = list(group)
             merged += [self._first_text([self._texts[option] for option in run])] if is_text else run
         first, *others = merged
         if not (only_first := _all_null(others)):
