@@ -38,12 +38,13 @@ install: .venv/development
 programs:
 	tests/install-programs.sh
 
-.venv/product: pyproject.toml constraints.txt
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --upgrade pip
+
+.venv/product: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/development: .venv/product
+.venv/development: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[alerts,avro,serve]' --group dev
-	touch $@
+	touch $@ .venv/product

@@ -206,3 +206,16 @@ def test_dbts_error_messages_are_not_sent(tmp_path, receiver):
     project.alerts.send()
     ((_, message),) = receiver.messages
     assert "model.shop.orders: ended with status error" in message and "ann@" not in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["advise"], "martlet cost build"),
+        (["alert"], "alerts.targets"),
+        (["alert", "--dry-run"], "martlet build"),
+    ],
+)
+def test_an_empty_project_is_told_what_to_do(cli, tmp_path, arguments, hint):
+    code, _, err = cli(*arguments)
+    assert (code, hint in err, list(tmp_path.iterdir())) == (2, True, [])
