@@ -1,5 +1,6 @@
 """What the file holds, and what it must not."""
 
+import hashlib
 import json
 import random
 from collections import Counter
@@ -51,6 +52,12 @@ def test_capped_lists_add_up_on_every_day(tmp_path, monkeypatch):
     for by in ("client", "user", "label", "table"):
         names = {row["name"] for row in spend[by]}
         assert None in names and len(names) == 6
+    # Many jobs cost the same, and their keys decide which are among the ten listed.
+    jobs.sort(key=lambda one: (-one.tib, hashlib.md5(f"p:{one.id}|US".encode()).digest()))
+    for day in expected:
+        costliest = [(6.25 * one.tib, one.email) for one in jobs if one.start.startswith(day)][:10]
+        listed = [(row["usd"], row["principal"]) for row in spend["costliest"] if row["day"] == day]
+        assert sorted(listed) == sorted(costliest)
 
 
 def test_an_unknown_price_is_not_zero(project):
