@@ -152,6 +152,20 @@ def test_shards_partitions_and_snapshots_are_one_table(build):
     assert not project.sql("FROM cost.rpt_bigquery_table_usage_daily WHERE starts_with(dataset_id, '_')")
 
 
+def test_dbts_temporary_tables_are_one_and_cost_the_model(build):
+    # dbt-bigquery 1.12 appends the time of day, after the id of a microbatch.
+    endings = ["", "103015123456", "200101123456", "_20260301103015123456", "_20260301T10103015123456"]
+    jobs = []
+    for n, ending in enumerate(endings):
+        temporary = f"{ORDERS}__dbt_tmp{ending}"
+        jobs += [
+            run(f"fill{n}", "model.shop.orders", str(n), 3, destination=temporary),
+            run(f"merge{n}", "model.shop.orders", str(n), 1, destination=ORDERS, tables=(temporary,)),
+        ]
+    scores = build(*jobs).sql("SELECT qualified_table_name, cost_to_build FROM cost.table_scores ORDER BY 1")
+    assert scores.tuples == [(ORDERS, 125), (f"{ORDERS}__dbt_tmp", 0)]
+
+
 def test_column_reads_are_kept_once(build):
     read = table_read(Job("a"), f"{ORDERS}$20260301", ["id", "address.city"])
     rows = build(read, read).sql("SELECT job_id, qualified_table_name, read_fields FROM cost.table_reads")

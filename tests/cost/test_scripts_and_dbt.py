@@ -71,6 +71,8 @@ def test_a_v1_child_finds_its_script_in_any_minute_of_it(build, begins):
 def test_dbt_comments_are_read_at_both_ends_and_nowhere_else(build):
     project = build(
         Job("first", query=dbt("model.shop.orders.v2")),
+        Job("dotted", query=dbt("model.shop.finance.v2_costs")),
+        Job("both", query=dbt("model.shop.finance.sales.v1.5")),
         Job("last", query=dbt("test.shop.unique_orders_id.1a2b", append=True)),
         Job("spaced", query='\n  /*{"node_id":"snapshot.shop.people","app":"dbt"}*/ select 1'),
         Job("seed", query=dbt("seed.shop.countries")),
@@ -80,6 +82,8 @@ def test_dbt_comments_are_read_at_both_ends_and_nowhere_else(build):
     )
     assert column(project, "[dbt_execution_type, dbt_model_name, client_type]") == {
         "first": ["DBT_RUN", "shop.orders", "dbt run"],
+        "dotted": ["DBT_RUN", "shop.finance.v2_costs", "dbt run"],
+        "both": ["DBT_RUN", "shop.finance.sales", "dbt run"],
         "last": ["DBT_TEST", "shop.unique_orders_id", "dbt run"],
         "spaced": ["DBT_SNAPSHOT", "shop.people", "dbt run"],
         "seed": ["DBT_SEED", "shop.countries", "dbt run"],

@@ -12,7 +12,7 @@ dataset_id: STRING. Dataset of the table or view.
 dbt_execution_type: STRING. DBT_RUN, DBT_TEST, DBT_SNAPSHOT or DBT_SEED.
 dbt_info: STRING. The JSON of dbt's query comment.
 dbt_invocation_id: STRING. The dbt invocation that ran the job.
-dbt_model_name: STRING. Package and name of the dbt node, such as shop.orders.
+dbt_model_name: STRING. Package and name of the dbt node, such as shop.orders. A model's numbered versions share it.
 dbt_node_id: STRING. Unique id of the dbt node.
 dbt_profile_name: STRING. dbt profile.
 dbt_target_name: STRING. dbt target.

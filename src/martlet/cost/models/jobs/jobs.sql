@@ -107,6 +107,8 @@ SELECT
     WHEN 'seed' THEN 'DBT_SEED'
   END AS dbt_execution_type,
   COALESCE(
+    -- A model's name may hold dots, and its version follows it.
+    IF(STARTS_WITH(job.dbt_node_id, 'model.'), REGEXP_REPLACE(SUBSTR(job.dbt_node_id, 7), r'\.v[0-9][0-9.]*$', ''), NULL),
     CONCAT(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(1)], '.', SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(2)]),
     SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)
   ) AS dbt_model_name,

@@ -18,8 +18,8 @@ parsed AS (
     uri,
     parts[OFFSET(1)] AS project_id,
     parts[OFFSET(3)] AS dataset_id,
-    -- Without `$partition` and `@time`.
-    REGEXP_REPLACE(parts[OFFSET(5)], r'[$@].*', '') AS table_id
+    -- Without `$partition` and `@time`, or the batch and time of day that dbt adds to its temporary table.
+    REGEXP_REPLACE(REGEXP_REPLACE(parts[OFFSET(5)], r'[$@].*', ''), r'__dbt_tmp[0-9_T]+$', '__dbt_tmp') AS table_id
   FROM parted
 ),
 
