@@ -49,12 +49,16 @@ def test_nodes_come_and_go_within_a_target(project, tmp_path):
 
 
 def test_a_catalog_and_a_profile_neither_disagree_on_spelling_nor_report_twice(project, tmp_path):
-    for day, more in enumerate([{}, {"b": "date"}]):
+    for day, more in enumerate([{}, {"b": "date"}, {"b": "text"}, {"b": "integer"}]):
         write_run(tmp_path, day, [ORDERS], profile=table("orders", {"a": "NUMBER(38,0)"} | more))
         write_run(
             tmp_path, day + 0.5, [ORDERS], catalog=table("orders", {"a": "NUMBER"} | more), which="generate"
         )
-    assert changes(project) == [("run-1", "column_added", "b")]
+    assert changes(project) == [
+        ("run-1", "column_added", "b"),
+        ("run-2", "type_changed", "b"),
+        ("run-3", "type_changed", "b"),
+    ]
 
 
 def test_the_order_of_recording_does_not_matter(project, tmp_path):

@@ -50,15 +50,38 @@ pairs AS (
   LEFT JOIN column_sets AS later
     ON later.column_set_key = changed.column_set_key AND later.column_name = earlier.column_name
   WHERE later.column_name IS NULL
+),
+
+-- A change that the other kind of look saw since this kind last looked may be the same one.
+overlapping AS (
+  SELECT
+    *,
+    COALESCE(
+      LAG(observed_at) OVER (
+        PARTITION BY node_id, table_key, LOWER(column_name), change_type ORDER BY look_number
+      ) > previous_at,
+      FALSE
+    ) AS may_repeat
+  FROM pairs
+  WHERE change_type IS NOT NULL
+),
+
+chains AS (
+  SELECT
+    * EXCEPT (may_repeat),
+    MAX(IF(may_repeat, 0, look_number)) OVER (
+      PARTITION BY node_id, table_key, LOWER(column_name), change_type ORDER BY look_number
+    ) AS chain_start
+  FROM overlapping
 )
 
-SELECT *
-FROM pairs
-WHERE change_type IS NOT NULL
--- Leave out what the other kind of look has reported since this kind last looked.
-QUALIFY NOT COALESCE(
-  LAG(observed_at) OVER (
-    PARTITION BY node_id, table_key, LOWER(column_name), change_type ORDER BY look_number
-  ) > previous_at,
-  FALSE
-)
+SELECT * EXCEPT (chain_start)
+FROM chains
+WHERE TRUE
+-- Each kind sees a change once, so what follows a repeat is new.
+QUALIFY MOD(
+  ROW_NUMBER() OVER (
+    PARTITION BY node_id, table_key, LOWER(column_name), change_type, chain_start ORDER BY look_number
+  ),
+  2
+) = 1
