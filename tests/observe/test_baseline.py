@@ -49,6 +49,17 @@ def test_verdicts(values, expected):
     assert flagged(*values) is expected
 
 
+@pytest.mark.parametrize(
+    ("values", "later"),
+    [([1000, 1010, 1020], 1080), ([100, 1000, 10_000], 11_000), ([140, 120, 100], 150)],
+)
+def test_a_trend_of_two_hours_is_not_carried_over_two_weeks(values, later):
+    start = datetime(2026, 3, 2)
+    history = [(start + timedelta(hours=n), value) for n, value in enumerate(values)]
+    verdict = judge_count(history, (start + timedelta(14), later))
+    assert verdict == (pytest.approx(values[1]), False)
+
+
 @pytest.mark.parametrize("share", [0.05, -0.05])
 def test_the_fixed_rule_looks_both_ways(share):
     assert [fixed_rule([100, 100], value, share).is_anomaly for value in (94, 100, 105, 200)] == [

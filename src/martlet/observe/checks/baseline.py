@@ -87,7 +87,8 @@ def _slope(ages: Sequence[float], values: Sequence[float]) -> float:
     if len(pairs) < 4:
         pairs = [(a, b) for b in range(len(ages)) for a in range(b) if ages[b] - ages[a] > 0.02]
     slopes = [(values[b] - values[a]) / (ages[b] - ages[a]) for a, b in pairs]
-    if len(slopes) < 3:
+    # What a few hours show says nothing about weeks later.
+    if len(slopes) < 3 or -median(ages) > 8 * median(ages[b] - ages[a] for a, b in pairs):
         return 0
     # One step, or noise, is no trend: that takes most slopes to agree.
     rising, falling = sum(slope > 0 for slope in slopes), sum(slope < 0 for slope in slopes)
