@@ -159,7 +159,9 @@ def test_a_new_extract_with_fewer_shards_replaces_the_old_one(site):
 def test_a_shard_that_is_extracted_again_without_rows_loses_its_old_ones(site):
     site.put("events_20260301-000.json", named("a"))
     site.put("events_20260301-001.json", named("withdrawn"))
+    write_parquet(site.inbox / "events_20260301-002.parquet", named("withdrawn too"))
     site.build().put("events_20260301-001.json", [])
+    write_parquet(site.inbox / "events_20260301-002.parquet", [])
     assert names(site.build()) == ["a"]
     assert site.select("event_count", "sessions") == [1]
 
@@ -182,6 +184,14 @@ def test_a_later_copy_of_a_table_replaces_the_earlier_one(site):
     os.utime(site.put("monday/events_20260301.json", named(*"abcdef", "withdrawn")), (1, 1))
     site.build().put("tuesday/events_20260301.json.gz", named(*"abcdefg"))
     assert names(site.build()) == list("abcdefg")
+    assert site.result.counts["duplicates"] == 0
+
+
+def test_two_extracts_that_were_downloaded_side_by_side_lose_no_event(site):
+    shards = {"000.json": "abe", "000.json.gz": "ace", "001.json.gz": "bdf", "001.json": "cdf"}
+    for second, (name, events) in enumerate(shards.items()):
+        os.utime(site.put(f"events_20260301-{name}", named(*events)), (second, second))
+    assert names(site.build()) == list("abcdef")
     assert site.result.counts["duplicates"] == 0
 
 

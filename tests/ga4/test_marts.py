@@ -78,6 +78,7 @@ CASES = {
     "laptop": [purchase("03-03 10:00", "T5", 5.0, user_id="ann")],
     "shared": [event("03-01 10:00", session=1, user_id="bo"), event("03-02 10:00", session=2, user_id="cy")],
     "streams": [event(stream_id="11"), event(stream_id="22")],
+    "logins": [event(user_id="di"), event("03-01 10:01", user_id="ed", stream_id="22")],
     "slots": [
         event(session=None, params={"s": "1.50", "i": 7, "d": 16.0, "none": None}),
         event("03-01 10:01", "bare", session=None),
@@ -233,12 +234,15 @@ def test_browsers_are_stitched_by_user_id(built, of):
         ("ann", 2, 3, 5),
         ("bo", 1, 1, 0),
         ("cy", 1, 1, 0),
+        ("di", 1, 1, 0),
+        ("ed", 1, 1, 0),
     ]
     assert of("phone", "user_id, user_key") == [("ann", "ann"), (None, "ann")]
 
 
 def test_two_streams_do_not_share_a_session(of):
     assert of("streams", "stream_id, event_count") == [("11", 1), ("22", 1)]
+    assert of("logins", "stream_id, user_id, user_key") == [("11", "di", "di"), ("22", "ed", "ed")]
 
 
 def test_every_slot_is_read_and_an_event_without_parameters_keeps_a_row(of):

@@ -1,19 +1,19 @@
 """Reads exported files into history."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from martlet.core.dates import naive_utc
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
-from martlet.ga4.history import described, events_of, keep_events, parts_in
-from martlet.ga4.mart import HISTORY
+from martlet.ga4.history import described, drop_rows_of, events_of, keep_events, parts_in
 from martlet.ga4.origins import Origin, is_user_table
 from martlet.ga4.shape import EXPORT
-from martlet.runner.build import Build, on_days
+from martlet.runner.build import Build
 from martlet.warehouse.duck.avro import as_json_lines
 from martlet.warehouse.duck.engine import DuckDB
 from martlet.warehouse.duck.files import Batch, FileReader
@@ -57,13 +57,14 @@ def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
             for batch in batches[1:]:
                 with singling_out(batch.files, partial(_try, build, batch, originals)):
                     _try(build, batch, originals, batch.files)
+        times = _extract_times(files)
         with progress.task("Reading events", sum(file.size_bytes for file in readable)) as advance:
             for batch in batches:
                 names = [originals[file].key for file in batch.files]
                 with singling_out(batch.files, partial(_try, build, batch, originals)):
-                    counts += keep_events(build, engine, _events(build, duck, batch, originals), names)
+                    counts += keep_events(build, engine, _events(build, duck, batch, originals), names, times)
                 advance(batch.size_bytes)
-        _drop_rows_of(build, [originals[file] for file in usable if file.format == "empty"])
+        drop_rows_of(build, [originals[file].key for file in usable if file.format == "empty"])
     for file in fresh:
         build.remember(file.key, file.fingerprint)
     build.note_load(str(fresh[0]) if len(fresh) == 1 else f"{len(fresh):,} files", "all dates")
@@ -86,7 +87,11 @@ def _try(build: Build, batch: Batch, originals: _Originals, files: list[SourceFi
 
 
 def _origin(file: SourceFile) -> tuple[Origin, datetime]:
-    return Origin.of(file.key), datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
+    return Origin.of(file.key), _modified_at(file)
+
+
+def _modified_at(file: SourceFile) -> datetime:
+    return datetime.fromtimestamp(file.path.stat().st_mtime, UTC)
 
 
 def _is_empty(file: SourceFile, original: SourceFile) -> bool:
@@ -111,20 +116,21 @@ def _require_params(file: SourceFile) -> None:
     raise InputError(f"{file}: has no column event_params. Export it with that column.")
 
 
-def _drop_rows_of(build: Build, emptied: Sequence[SourceFile]) -> None:
-    """A table that is extracted again may leave a shard without rows where one with rows was."""
-    named = [origin for origin in (Origin.of(file.key) for file in emptied) if origin.day]
-    if not (named and build.has_history) or build.is_script:
-        return
-    days = on_days("event_date", (origin.day for origin in named if origin.day))
-    where = Query(
-        f"{days.sql} AND source_name IN (SELECT name FROM UNNEST(@names) AS name)",
-        {**days.params, "names": [origin.name for origin in named]},
-    )
-    held = build.mart.query(f"SELECT DISTINCT event_date FROM {HISTORY} WHERE {where.sql}", where.params)
-    if touched := build.warehouse.rows(held).column("event_date"):
-        nothing = build.mart.query(f"SELECT * FROM {HISTORY} WHERE FALSE")
-        build.replace(HISTORY, where, nothing, build.warehouse, touched)
+def _extract_times(files: Sequence[SourceFile]) -> dict[str, datetime]:
+    """For each numbered shard, when the first of its extract was written.
+
+    Two extracts part a table's rows differently, so taking some shards of each would lose events.
+    """
+    extracts = defaultdict(list)
+    for file in files:
+        if (origin := Origin.of(file.key)).table and origin.shard.isdigit():
+            before, _, after = file.key.rpartition(origin.shard)
+            extracts[before, after].append(file)
+    times: dict[str, datetime] = {}
+    for shards in extracts.values():
+        first = naive_utc(min(map(_modified_at, shards)))
+        times |= {file.key: first for file in shards}
+    return times
 
 
 def _for_script(build: Build, files: list[SourceFile]) -> list[SourceFile]:

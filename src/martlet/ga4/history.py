@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -61,9 +62,16 @@ def events_of(build: Build, rows: Subquery, sources: Subquery) -> Query:
 
 
 def keep_events(
-    build: Build, engine: Warehouse, reading: AbstractContextManager[Query], names: Sequence[str]
+    build: Build,
+    engine: Warehouse,
+    reading: AbstractContextManager[Query],
+    names: Sequence[str],
+    times: Mapping[str, datetime] | None = None,
 ) -> Counter[str]:
-    """Run a query of the named sources once, inside `reading`, and keep the rows that stand."""
+    """Run a query of the named sources once, inside `reading`, and keep the rows that stand.
+
+    `times` says, where a source's own time is not to decide it, which copy of a table is the later.
+    """
     if build.is_script:
         with reading as query:
             build.replace(HISTORY, None, query, engine, ())
@@ -83,12 +91,19 @@ def keep_events(
             with reading as query:
                 staged = stack.enter_context(engine.staged(query))
             fresh = parts_in(engine, staged, Query("TRUE"))
+            emptied = set(names) - {part.origin.name for part in fresh}
+            drop_rows_of(build, [name for name in sorted(emptied) if Origin.of(name).shard.isdigit()])
         if not fresh:
             return Counter()
         days = on_days("event_date", (part.day for part in fresh))
         others = Query(f"{days.sql} AND NOT {named.sql}", {**days.params, **named.params})
         has_table = build.has_history or not build.options.dry_run
         held = parts_in(build.warehouse, history.name, others if is_direct else days) if has_table else []
+        if times:
+            held, fresh = (
+                [replace(part, modified_at=times.get(part.origin.name, part.modified_at)) for part in parts]
+                for parts in (held, fresh)
+            )
         deleted, refused = settle(held, fresh)
         touched = {part.day for part in {*fresh} - {*refused} | {*deleted}}
         if is_direct:
@@ -103,6 +118,22 @@ def keep_events(
     return Counter(
         rows_read=sum(part.rows for part in fresh), rows_superseded=sum(part.rows for part in refused)
     )
+
+
+def drop_rows_of(build: Build, emptied: Sequence[str]) -> None:
+    """A table that is extracted again may leave a shard without rows where one with rows was."""
+    named = [origin for origin in map(Origin.of, emptied) if origin.day]
+    if not (named and build.has_history) or build.is_script:
+        return
+    days = on_days("event_date", (origin.day for origin in named if origin.day))
+    where = Query(
+        f"{days.sql} AND source_name IN (SELECT name FROM UNNEST(@names) AS name)",
+        {**days.params, "names": [origin.name for origin in named]},
+    )
+    held = build.mart.query(f"SELECT DISTINCT event_date FROM {HISTORY} WHERE {where.sql}", where.params)
+    if touched := build.warehouse.rows(held).column("event_date"):
+        nothing = build.mart.query(f"SELECT * FROM {HISTORY} WHERE FALSE")
+        build.replace(HISTORY, where, nothing, build.warehouse, touched)
 
 
 def _holds(engine: Warehouse, table: TableName, where: Query) -> bool:

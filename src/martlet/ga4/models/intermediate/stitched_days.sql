@@ -1,8 +1,13 @@
 -- One row per row of session_days, with its sales and its person: the session's user_id, else the browser's latest.
 WITH signed_in AS (
-  SELECT client_id, session_id, MAX(last_order) AS last_order, ANY_VALUE(user_id HAVING MAX last_order) AS user_id
-  FROM (SELECT client_id, session_id, user_id, last_order FROM session_days WHERE user_id IS NOT NULL)
-  GROUP BY client_id, session_id
+  SELECT
+    IFNULL(stream_id, '') AS stream_key,
+    client_id,
+    session_id,
+    MAX(last_order) AS last_order,
+    ANY_VALUE(user_id HAVING MAX last_order) AS user_id
+  FROM (SELECT stream_id, client_id, session_id, user_id, last_order FROM session_days WHERE user_id IS NOT NULL)
+  GROUP BY stream_key, client_id, session_id
 ),
 
 known_clients AS (
@@ -39,7 +44,8 @@ SELECT
   sales.revenue_usd,
   IFNULL(sales.refund_usd, 0) AS refund_usd
 FROM session_days
-LEFT JOIN signed_in ON signed_in.session_id = session_days.session_id
+LEFT JOIN signed_in
+  ON signed_in.session_id = session_days.session_id AND signed_in.stream_key = IFNULL(session_days.stream_id, '')
 LEFT JOIN known_clients ON known_clients.client_id = session_days.client_id
 LEFT JOIN sales
   ON sales.event_date = session_days.event_date
