@@ -100,6 +100,17 @@ def test_top_says_when_it_knows_only_some_partitions(stub, project):
     assert picked(project.sizes.top(limit=1), "size_in_bytes", "covers") == [(24, "2 partitions")]
 
 
+def test_a_month_that_bq_column_sizes_also_measured_counts_once(stub, project, tmp_path):
+    add_blocks(stub, unit="MONTH")
+    (tmp_path / "old.csv").write_text(
+        "job_partition,project_id,dataset,table,field,table_partition,size_in_bytes\n"
+        "2021-05-01T00:00:00,p,d,blocks,height,2021-05-01T00:00:00,48\n"
+    )
+    project.sizes.measure(tmp_path / "old.csv")
+    measure(project, TUESDAY, partition="202105")
+    assert picked(project.sizes.top(limit=1), "size_in_bytes", "covers") == [(24, "1 partition")]
+
+
 def test_storage_counts_deleted_versions_as_physical_bytes_only(stub, project):
     add_blocks(stub, location="EU")
     stub.datasets["p.d"]["storageBillingModel"] = "PHYSICAL"

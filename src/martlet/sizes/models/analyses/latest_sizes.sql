@@ -12,7 +12,8 @@ parts AS (
   FROM column_sizes
   WHERE partition_filter IS NOT NULL AND size_date <= @last_day
   QUALIFY DENSE_RANK() OVER (
-    PARTITION BY project_id, dataset, `table`, partition_id
+    -- By its start, since a file from bq_column_sizes has no ids and cannot tell a month from its first day.
+    PARTITION BY project_id, dataset, `table`, table_partition, IF(table_partition IS NULL, partition_id, NULL)
     ORDER BY measured_at DESC, job_partition DESC, partition_filter
   ) = 1
 )
