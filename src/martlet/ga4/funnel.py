@@ -23,20 +23,26 @@ WITH steps AS (
 ),
 
 step_1 AS (
-  SELECT actor, ANY_VALUE(steps.segment HAVING MIN event_order) AS segment, MIN(event_order) AS order_1
+  SELECT
+    actor, ANY_VALUE(steps.segment HAVING MIN event_order) AS segment,
+    MIN(event_order) AS order_1, 1 AS furthest
   FROM steps
   WHERE event_name = @step_1 AND actor IS NOT NULL
   GROUP BY actor
 )"""
+# Each step keeps everyone, so that only the last is read: BigQuery runs a CTE anew wherever it is named.
 _STEP = """,
 
 step_{n} AS (
-  SELECT reached.actor, reached.segment, {earlier}, MIN(steps.event_order) AS order_{n}
+  SELECT
+    reached.actor, reached.segment{earlier}, MIN(steps.event_order) AS order_{n},
+    MAX(IF(steps.actor IS NULL, reached.furthest, {n})) AS furthest
   FROM step_{before} AS reached
-  INNER JOIN steps ON steps.actor = reached.actor
-  WHERE steps.event_name = @step_{n}
+  LEFT JOIN steps
+    ON steps.actor = reached.actor
+    AND steps.event_name = @step_{n}
     AND steps.event_order >= SUBSTR(reached.order_{before}, 1, {moment}){distinct}
-  GROUP BY reached.actor, reached.segment, {earlier}
+  GROUP BY reached.actor, reached.segment{earlier}
 )"""
 _END = """,
 
@@ -47,7 +53,7 @@ counted AS (
     COUNTIF(furthest >= step) AS reached,
     COUNTIF(furthest >= step - 1) AS previous,
     COUNTIF(furthest >= 1) AS entered
-  FROM (SELECT segment, COUNT(*) AS furthest FROM ({all_steps}) GROUP BY actor, segment{nobody}) AS segments
+  FROM (SELECT segment, furthest FROM step_{last}{nobody}) AS segments
   CROSS JOIN UNNEST(GENERATE_ARRAY(1, ARRAY_LENGTH(@steps))) AS step
   GROUP BY segments.segment, step
 )
@@ -71,18 +77,18 @@ def funnel(mart: Mart, steps: Sequence[str], by: str | None, scope: str, window:
     segment, join = _dimension(mart, by) if by else ("''", "")
     sql = _START.format(actor=_ACTORS[scope], segment=segment, join=join)
     numbers = range(1, len(steps) + 1)
+    # One event cannot be two steps, so a step follows the last one of the same name.
+    same = {n: m for n in numbers for m in range(1, n) if steps[m - 1] == steps[n - 1]}
     for n in numbers[1:]:
-        # One event cannot be two steps.
-        same = [m for m in range(1, n) if steps[m - 1] == steps[n - 1]]
         sql += _STEP.format(
             n=n,
             before=n - 1,
             moment=_MOMENT,
-            earlier=", ".join(f"reached.order_{m}" for m in range(1, n)),
-            distinct=f" AND steps.event_order > reached.order_{same[-1]}" if same else "",
+            earlier="".join(f", reached.order_{m}" for later, m in same.items() if m < n < later),
+            distinct=f" AND steps.event_order > reached.order_{same[n]}" if n in same else "",
         )
     sql += _END.format(
-        all_steps=" UNION ALL ".join(f"SELECT actor, segment FROM step_{n}" for n in numbers),
+        last=len(steps),
         nobody="" if by else " UNION ALL SELECT '', 0",
         shown=f"segment AS `{by}`, " if by else "",
         names=" ".join(f"WHEN {n} THEN @step_{n}" for n in numbers),
