@@ -11,7 +11,7 @@ from martlet.core.dates import naive_utc
 from martlet.core.errors import InputError
 from martlet.core.sources import SourceFile
 from martlet.ga4.history import described, drop_rows_of, events_of, keep_events, parts_in
-from martlet.ga4.origins import Origin, is_user_table
+from martlet.ga4.origins import Origin, days_named, is_user_table
 from martlet.ga4.shape import EXPORT
 from martlet.runner.build import Build
 from martlet.warehouse.duck.avro import as_json_lines
@@ -57,7 +57,8 @@ def load_files(build: Build, files: Sequence[SourceFile]) -> Counter[str]:
             for batch in batches[1:]:
                 with singling_out(batch.files, partial(_try, build, batch, originals)):
                     _try(build, batch, originals, batch.files)
-        times = _extract_times(files)
+        days = {day for file in fresh for day in days_named(file.key)}
+        times = _extract_times([file for file in files if days.intersection(days_named(file.key))])
         with progress.task("Reading events", sum(file.size_bytes for file in readable)) as advance:
             for batch in batches:
                 names = [originals[file].key for file in batch.files]

@@ -33,15 +33,15 @@ class Origin:
         >>> origin = Origin.of("/in/analytics_12/events_intraday_20260301-000000000001.json.gz")
         >>> origin.property_id, origin.kind, origin.table, origin.shard
         ('12', 'intraday', 'events_intraday_20260301', '000000000001')
+        >>> Origin.of("/in/intraday/events_20260301/000.json").kind
+        'intraday'
         """
         path = PurePath(name.lower())
         stem = _FORMATS.sub("", path.name)
         # An extract may put a table's shards into a folder of its name.
-        named = (
-            stem
-            if _TABLE.search(stem) or not _TABLE.search(path.parent.name)
-            else f"{path.parent.name}/{stem}"
-        )
+        named, folder = stem, path.parent
+        if _TABLE.search(folder.name) and not _TABLE.search(stem):
+            named, folder = f"{folder.name}/{stem}", folder.parent
         table, kind = _TABLE.search(named), _KIND.search(named)
         day = None
         if table:
@@ -52,7 +52,7 @@ class Origin:
         return cls(
             name,
             next(reversed(_PROPERTY.findall(name.lower())), None),
-            kind[0] if kind else _KIND_FOLDERS.get(path.parent.name, "daily"),
+            kind[0] if kind else _KIND_FOLDERS.get(folder.name, "daily"),
             table[0] if table else None,
             day,
             named[table.end() :].strip("/-_. ") if table else stem,
@@ -61,6 +61,11 @@ class Origin:
     @property
     def rank(self) -> int:
         return KINDS.index(self.kind)
+
+
+def days_named(name: str) -> list[tuple[str, ...]]:
+    """The dates of the tables in a path, found in a fraction of `Origin.of`'s time."""
+    return _TABLE.findall(name.lower())
 
 
 def is_user_table(name: str) -> bool:
