@@ -1,5 +1,6 @@
 """Nothing is called unread while a reader may exist."""
 
+import json
 from dataclasses import replace
 from functools import partial
 
@@ -23,7 +24,7 @@ from tests.advice.world import (
     storage_api_read,
 )
 from tests.cost import logs
-from tests.observe.runs import model, write_run
+from tests.observe.runs import model, source, write_run
 
 MONTH = 30 * 6.25
 MODELS = (
@@ -95,6 +96,58 @@ def test_only_what_no_path_leads_from_is_unread(shop):
 
 def test_a_merge_into_a_table_is_no_reader_of_it(shop):
     assert savings(shop, "unread_table") == {"p.d.synced": 4 * MONTH, "p.d.forgotten": 500 * 0.02}
+
+
+@pytest.fixture(scope="module")
+def fixes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("names")
+    written = ("events_20260301", "export_eu", "frozen_20240101", "far_eu", "lost_20260301")
+    jobs = daily(
+        *(lambda day, name=name: job(day, statement="INSERT", destination=f"p.d.{name}") for name in written),
+        lambda day: job(day, reads=["events_2*", "lost_intraday_*"]),
+        lambda day: build("measured", day),
+        lambda day: build("sales_202401", day),
+        lambda day: build("stored", day, statement="CREATE_MATERIALIZED_VIEW"),
+        lambda day: build("was_view", day, statement="CREATE_TABLE_AS_SELECT" if day else "CREATE_VIEW"),
+        lambda day: build("was_table", day, statement="CREATE_VIEW" if day else "CREATE_TABLE_AS_SELECT"),
+        days=10,
+    )
+    elsewhere = logs.table_read(job(6, project="partner"), "p.d.far_*", ["id"])
+    project = load(folder, [*audited(jobs), elsewhere], advice={"unread_days": 7})
+    sources = [
+        source(name, identifier=table, database="p", schema="d")
+        for name, table in (("export", "export_*"), ("frozen", "frozen_20240101"))
+    ]
+    parents = ("metric.shop.revenue", *(one["unique_id"] for one in sources))
+    exposure = node("board", *parents, unique_id="exposure.shop.board", resource_type="exposure")
+    run = write_run(folder, 8, [*sources, node("measured"), node("sales_202401"), exposure])
+    semantic = {"measures": [{"name": "revenue"}], "depends_on": {"nodes": ["model.shop.measured"]}}
+    manifest = json.loads((run / "manifest.json").read_text()) | {
+        "semantic_models": {"semantic_model.shop.sales": semantic},
+        "metrics": {"metric.shop.revenue": {"depends_on": {"nodes": ["semantic_model.shop.sales"]}}},
+    }
+    (run / "manifest.json").write_text(json.dumps(manifest))
+    project.observe.record(run)
+    return {row["subject"]: row["fix"] for row in project.advice.findings(["unread_model", "unread_table"])}
+
+
+def test_shards_are_kept_by_any_wildcard_or_source_that_covers_them(fixes):
+    assert [name for name in fixes if name.startswith("p.d.")] == ["p.d.lost_*"]
+
+
+def test_an_exposure_keeps_the_models_behind_its_metrics(fixes):
+    assert "measured" not in fixes
+
+
+def test_a_model_is_dropped_as_what_it_now_is(fixes):
+    assert {
+        name: fixes[name].splitlines()[-1] for name in ("stored", "was_view", "was_table", "sales_202401")
+    } == {
+        "stored": "DROP MATERIALIZED VIEW `p.d.stored`;",
+        "was_view": "DROP TABLE `p.d.was_view`;",
+        "was_table": "DROP VIEW `p.d.was_table`;",
+        "sales_202401": "-- Drop the shards of `p.d.sales_*`.",
+    }
 
 
 def test_without_logged_reads_the_saving_is_unknown(tmp_path):

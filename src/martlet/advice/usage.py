@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from martlet.advice.evidence import Evidence
+from martlet.core.rows import Row
 
 _TESTS = ("test", "unit_test")
 Graph = Mapping[str, set[str]]
@@ -35,7 +36,8 @@ class Usage:
         self.inputs: dict[str, set[str]] = defaultdict(set)
         self.tables_of: dict[str, set[str]] = defaultdict(set)
         self.tests_of: dict[str, set[str]] = defaultdict(set)
-        self.views: set[str] = set()
+        # VIEW or MATERIALIZED VIEW.
+        self.views: dict[str, str] = {}
         self._first_written: dict[str, date] = {}
         self._needed: set[str] = set()
         self._own: set[str] = set()
@@ -68,22 +70,40 @@ class Usage:
             parent
             for node in nodes
             if node["node_id"] not in self._evidence.workloads and node["node_id"] not in self._passive
-            for parent in _split(node["parents"])
+            for parent in self._parents(node)
         }
-        through = {n["node_id"]: set(_split(n["parents"])) for n in nodes if n["node_id"] in self._passive}
+        through = {n["node_id"]: set(self._parents(n)) for n in nodes if n["node_id"] in self._passive}
         needed = reached(parents, through)
-        return {node["table_name"] for node in nodes if node["node_id"] in needed}
+        names = (node["table_name"] for node in nodes if node["node_id"] in needed)
+        return {table for name in names if name for table in self._covered(name)}
 
     def is_kept(self, table: str) -> bool:
         """Martlet's own tables hold history that may have no other copy, or are built again if dropped."""
         is_own = table in self._own or table.rsplit(".", 2)[-2].startswith("martlet_")
         return is_own or any(fnmatchcase(table, pattern) for pattern in self._evidence.settings.keep)
 
+    def _parents(self, node: Row) -> list[str]:
+        """Metrics are not recorded, so one stands for every model that has a semantic model."""
+        parents = _split(node["parents"])
+        if any(parent.startswith("metric.") for parent in parents):
+            parents += [other["node_id"] for other in self._evidence.dbt_nodes if other["feeds_metrics"]]
+        return parents
+
+    def _covered(self, name: str) -> list[str]:
+        """The name and the tables it may stand for. Shards are `events_*`, also to `events_2*`."""
+        stem = name.removesuffix("*")
+        shards = (f"{stem[:end]}*" for end in range(len(stem.rstrip("0123456789_")), len(stem)))
+        tables = [name, *(table for table in shards if table in self._first_written)]
+        if name != stem:
+            known = (*self._first_written, *self._evidence.storage_claims)
+            tables += [table for table in known if table.startswith(stem)]
+        return tables
+
     def _add_writes(self) -> None:
-        for table, node, first, is_view, by_martlet in self._evidence.jobs("writes").tuples:
+        for table, node, first, view_statement, by_martlet in self._evidence.jobs("writes").tuples:
             self._first_written[table] = min(first, self._first_written.get(table, first))
-            if is_view:
-                self.views.add(table)
+            if view_statement:
+                self.views[table] = view_statement.removeprefix("CREATE_").replace("_", " ")
             if by_martlet:
                 self._own.add(table)
             if node:
@@ -98,8 +118,7 @@ class Usage:
             tables = [name]
             if name.endswith("*"):
                 self._wildcards.append(name[:-1])
-                known = (*self._first_written, *self._evidence.storage_claims)
-                tables += [table for table in known if table.startswith(name[:-1])]
+                tables = self._covered(name)
             if has_outside_reader:
                 self._needed.update(tables)
             for node in _split(models):
@@ -115,11 +134,11 @@ class Usage:
             if kind in _TESTS:
                 attached[name] = node["attached_node"]
                 continue
-            self.inputs[name].update(_split(node["parents"]))
+            self.inputs[name].update(self._parents(node))
             if kind == "source" or node["materialization"] == "ephemeral":
                 self._passive.add(name)
             if table := node["table_name"]:
-                self.inputs[name].add(table)
+                self.inputs[name].update(self._covered(table))
                 self.inputs[table].add(name)
                 # A model's table in another target may never have been built.
                 if kind == "source" or name in self.tables_of:
@@ -163,5 +182,5 @@ class Usage:
         unread = judged - reached(self._needed | doubtful | young | hidden_views | kept, self.inputs)
         if unread:
             outside = evidence.jobs("outside_reads", tables=sorted(unread - models)).column("table_name")
-            unread -= reached(outside, self.inputs)
+            unread -= reached((table for name in outside for table in self._covered(name)), self.inputs)
         return unread

@@ -101,7 +101,7 @@ def _models(evidence: Evidence, usage: Usage) -> dict[str, list[Workload]]:
     return {
         node: parts
         for node, tables in sorted(usage.tables_of.items())
-        if node not in usage.unread and not tables & usage.views
+        if node not in usage.unread and not tables & usage.views.keys()
         if (parts := [part for part in evidence.workloads.get(node, ()) if part.execution_type == "DBT_RUN"])
     }
 

@@ -45,7 +45,7 @@ def tables_and_models(evidence: Evidence, usage: Usage) -> Iterator[Finding]:
         yield _chain(evidence, usage, sorted(chain))
     # A table that dbt reads goes only after the models that read it.
     feeding = {name for node in usage.tables_of for name in usage.inputs[node]}
-    for table in sorted(usage.unread - models - feeding - usage.views):
+    for table in sorted(usage.unread - models - feeding - usage.views.keys()):
         yield _table(evidence, usage, table)
 
 
@@ -87,7 +87,12 @@ def _chain(evidence: Evidence, usage: Usage, chain: Sequence[str]) -> Finding:
     seen = f"No loaded job reads {listed(tables)} {_days(evidence)}, apart from {others}."
     seen += f" There were {counted(builds, 'build')} {evidence.period}." if builds else ""
     seen += " No exposure depends on it." if evidence.dbt_nodes else ""
-    drops = "".join(f"\nDROP {'VIEW' if table in usage.views else 'TABLE'} `{table}`;" for table in tables)
+    drops = "".join(
+        f"\n-- Drop the shards of `{table}`."
+        if table.endswith("*")
+        else f"\nDROP {usage.views.get(table, 'TABLE')} `{table}`;"
+        for table in tables
+    )
     fix = f"Put {{{{ config(enabled=false) }}}} in {', '.join(names)}. If nobody misses it:{drops}"
     return _finding(evidence, usage, [*chain, *tests], tables, "unread_model", listed(names), seen, fix)
 

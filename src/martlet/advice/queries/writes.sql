@@ -3,7 +3,13 @@ SELECT
   destination_table,
   COALESCE(dbt_node_id, dbt_model_name) AS node_id,
   MIN(job_date) AS first_date,
-  LOGICAL_OR(COALESCE(statement_type IN ('CREATE_VIEW', 'CREATE_MATERIALIZED_VIEW'), FALSE)) AS is_view,
+  -- A view may have been made a table since.
+  IF(
+    MAX(IF(statement_type IN ('CREATE_VIEW', 'CREATE_MATERIALIZED_VIEW'), job_date, NULL))
+      >= MAX(IF(statement_type IN ('CREATE_TABLE', 'CREATE_TABLE_AS_SELECT'), job_date, @start_date)),
+    MIN(IF(statement_type IN ('CREATE_VIEW', 'CREATE_MATERIALIZED_VIEW'), statement_type, NULL)),
+    NULL
+  ) AS view_statement,
   LOGICAL_OR(EXISTS(SELECT 1 FROM UNNEST(labels) AS label WHERE label.key = 'tool' AND label.value = 'martlet'))
     AS by_martlet
 FROM jobs
