@@ -77,6 +77,12 @@ def test_hidden_bytes_are_unknown_until_a_log_gives_them(build):
     assert costs(build(Job("hidden", 2)))["hidden"] == 12.5
 
 
+def test_a_reserved_job_that_scanned_bytes_is_unpriced_without_its_slot_time(build):
+    reserved = {"slot_ms": None, "reservation": "admin:US.bi"}
+    jobs = [Job("scan", 5, **reserved), Job("view", 0, statement="CREATE_VIEW", **reserved)]
+    assert costs(build(*map(jobs_json, jobs))) == {"scan": None, "view": 0}
+
+
 def test_records_of_one_job_merge_and_v2_wins(build):
     job = Job("one", 1, slot_ms=HOUR_MS, reservation="admin:US.bi", edition="STANDARD", views=("p.d.v",))
     stale = Job("one", 9, slot_ms=9, agent="old")

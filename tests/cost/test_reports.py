@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from martlet import InputError
-from tests.cost.logs import ROBOT, Job, dbt, table_read
+from tests.cost.logs import ROBOT, Job, dbt, jobs_json, table_read
 
 ORDERS, ITEMS, RAW = "p.marts.orders", "p.staging.items", "p.raw.events"
 LAYERS = {"prod_datasets": ["marts"], "stage_datasets": ["staging"]}
@@ -164,6 +164,70 @@ def test_dbts_temporary_tables_are_one_and_cost_the_model(build):
         ]
     scores = build(*jobs).sql("SELECT qualified_table_name, cost_to_build FROM cost.table_scores ORDER BY 1")
     assert scores.tuples == [(ORDERS, 125), (f"{ORDERS}__dbt_tmp", 0)]
+
+
+def test_a_sum_of_unpriced_jobs_is_unknown_and_a_sum_of_no_jobs_is_zero(build):
+    merge = {"statement": "MERGE", "tables": (RAW,)}
+    next_day = "2026-03-03T10:00:00"
+    jobs = [
+        Job("hidden", None, tables=(ORDERS,)),
+        Job("insert", 1, statement="INSERT", tables=(RAW,)),
+        run("build", "model.shop.items", "a", None, destination=ITEMS, **merge),
+        run("unit", "unit_test.shop.items.adds_up", "a", 2),
+        Job("robot", 1, next_day, email=ROBOT, tables=(ORDERS,)),
+        Job("free", 0, next_day, tables=(ITEMS,)),
+        run("again", "model.shop.items", "b", None, start=next_day, destination=ITEMS, **merge),
+        run("priced", "model.shop.items", "c", 4, start=next_day, destination=ITEMS, **merge),
+        run("test", "test.shop.unique.1", "c", None, start=next_day),
+    ]
+    project = build(*map(jobs_json, jobs))
+    usage = project.sql(
+        "SELECT total_estimated_query_cost_usd, total_estimated_dbt_run_build_cost_usd, "
+        "total_estimated_dbt_run_test_cost_usd FROM cost.rpt_bigquery_usage_cost_daily "
+        "ORDER BY report_date, client_type"
+    )
+    assert usage.tuples == [(None, 0, 0), (12.5, None, 12.5), (6.25, 0, 0), (None, 25, None)]
+    nodes = project.sql(
+        "SELECT dbt_model_name, total_estimated_dbt_run_cost_usd, average_build_cost, total_dbt_tests, "
+        "total_estimated_dbt_test_cost_usd, total_estimated_snapshot_cost_usd "
+        "FROM cost.rpt_bigquery_dbt_metrics_daily ORDER BY report_date, 1"
+    )
+    assert nodes.tuples == [
+        ("shop.items", None, None, 1, 12.5, 0),
+        ("shop.items", 25, 25, 0, 0, 0),
+        ("shop.unique", 0, None, 1, None, 0),
+    ]
+    scores = project.sql(
+        "SELECT qualified_table_name, cost_to_query, cost_to_query_rank, cost_to_build, cost_to_build_rank, "
+        "threat_score FROM cost.table_scores ORDER BY report_date, 1"
+    )
+    assert scores.tuples == [
+        (ORDERS, None, None, 0, 0, 0),
+        (RAW, 6.25, 100, 0, 0, 65),
+        (ITEMS, 0, 0, None, None, 0),
+        (ORDERS, None, None, 0, 0, 17.5),
+        (RAW, 6.25, 100, 0, 0, 65),
+        (ITEMS, 0, 0, 25, 100, 25),
+    ]
+    parts = {row["component"]: row for row in project.cost.explain("orders") if row["score"] == "threat"}
+    assert [parts["cost_to_query"][name] for name in ("value", "rank", "points")] == [None, None, None]
+    assert parts["total"]["points"] == 17.5
+
+
+def test_cost_to_build_has_all_that_dbt_writes_and_no_table_that_never_was(build):
+    unmarked = {"email": ROBOT, "agent": "dbt-bigquery-1.12.5 gl-python/3.12"}
+    python = {"email": ROBOT, "labels": {"bigframes-dbt-api": "python-model-table"}}
+    load = {"kind": "LOAD", "statement": None, "slot_ms": 3_600_000, "reservation": "admin:US.loads"}
+    project = build(
+        run("fill", "model.shop.sales", "a", 3, destination="p.m.sales_202603__dbt_tmp103015123456"),
+        run("merge", "model.shop.sales", "a", 1, destination="p.m.sales_202603"),
+        run("unit", "unit_test.shop.sales.adds_up", "a", 0, destination="p.m.adds_up__dbt_tmp103015123456"),
+        Job("seed", None, destination="p.m.countries", **load, **unmarked),
+        jobs_json(Job("python", 2, destination="p.m.forecast", **python)),
+        Job("other", 1, destination="p.m.by_hand"),
+    )
+    scores = project.sql("SELECT qualified_table_name, cost_to_build FROM cost.table_scores")
+    assert dict(scores.tuples) == {"p.m.sales_*": 25, "p.m.countries": 0.06, "p.m.forecast": 12.5}
 
 
 def test_column_reads_are_kept_once(build):

@@ -19,13 +19,20 @@ SETTINGS = {
     "reservation_editions": {"bi": "enterprise_plus"},
     "round_up_to_minute": True,
 }
+DBT_JOBS = [
+    logs.Job("unit", query=logs.dbt("unit_test.shop.a.b.adds_up_v1.5"), destination="p.m.adds_up__dbt_tmp1"),
+    logs.Job("fill", None, query=logs.dbt("model.shop.sales"), destination="p.m.sales_202603__dbt_tmp1"),
+    logs.Job("python", labels={"bigframes-dbt-api": "python-model-table"}, destination="p.m.forecast"),
+    logs.Job("secret", None, query=logs.dbt("source.shop.raw.secret"), tables=("p.raw.secret",)),
+]
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("zeta")
     project = Project(folder, settings={"cost": SETTINGS})
-    project.cost.build(logs.write_lines(folder / "log.json", logs.assorted()))
+    records = [*logs.assorted(), *map(logs.jobs_json, DBT_JOBS)]
+    project.cost.build(logs.write_lines(folder / "log.json", records))
     return project, stored_rows(project.workspace, project.cost.mart)
 
 

@@ -160,5 +160,5 @@ def _summarise(build: Build, counts: Counter[str]) -> None:
     )
     if totals["unpriced_jobs"]:
         result.summary.append(
-            f"Not in that total: {totals['unpriced_jobs']:,} jobs whose source hides their bytes."
+            f"Not in that total: {totals['unpriced_jobs']:,} jobs whose source lacks bytes or slot time."
         )

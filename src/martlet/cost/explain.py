@@ -26,9 +26,12 @@ def explain(warehouse: Warehouse, mart: Mart, table: str, day: date) -> Rows:
         heading = {"table": name, "report_date": latest[name], "score": score}
         for part in (weight for weight in weights if weight["score"] == score):
             component, weight = part["component"], part["weight"]
-            rank = scores.get(f"{component}_rank")
-            value = scores[f"{component}_score" if rank is None else component]
-            points = (value if rank is None else rank) * weight
+            if f"{component}_rank" in scores:
+                value, rank = scores[component], scores[f"{component}_rank"]
+                points = None if rank is None else rank * weight
+            else:
+                value, rank = scores[f"{component}_score"], None
+                points = value * weight
             rows.append(
                 heading
                 | {"component": component, "value": value, "rank": rank, "weight": weight, "points": points}

@@ -9,26 +9,26 @@ copied_uris: ARRAY<STRING>. Tables that a copy or an extract read, as logged.
 create_disposition: STRING. Whether the job may create its destination.
 create_time: TIMESTAMP. When the job was submitted.
 dataset_id: STRING. Dataset of the table or view.
-dbt_execution_type: STRING. DBT_RUN, DBT_TEST, DBT_SNAPSHOT or DBT_SEED.
+dbt_execution_type: STRING. DBT_RUN, DBT_TEST (data and unit tests), DBT_SNAPSHOT or DBT_SEED.
 dbt_info: STRING. The JSON of dbt's query comment.
 dbt_invocation_id: STRING. The dbt invocation that ran the job.
-dbt_model_name: STRING. Package and name of the dbt node, such as shop.orders. A model's numbered versions share it.
+dbt_model_name: STRING. Package and name of the dbt node, such as shop.orders. A model's numbered versions and unit tests share it.
 dbt_node_id: STRING. Unique id of the dbt node.
 dbt_profile_name: STRING. dbt profile.
 dbt_target_name: STRING. dbt target.
 dbt_version: STRING. dbt version.
-destination_table: STRING. Table that the job wrote, as project.dataset.table. NULL for a query's own result table.
+destination_table: STRING. Table that the job wrote, as project.dataset.table. NULL for a query's own result table, and for a dbt unit test's.
 destination_uri: STRING. Table that the job wrote, as logged.
 edition: STRING. Edition of the reservation, where the source gives it.
 end_time: TIMESTAMP. When the job ended.
 error_message_key: STRING. Key of dim_error_messages.
 error_result_code: STRING. gRPC code from audit logs, or the reason from JOBS and the API. NONE on success.
 error_result_message: STRING. The error's text. NONE on success.
-estimated_cost_usd: FLOAT64. Price of the job. NULL if row-level security hid its bytes, or if its children carry the cost.
+estimated_cost_usd: FLOAT64. Price of the job. NULL if row-level security hid its bytes, if an export lacks the slot time that prices it, or if its children carry the cost.
 fields_truncated: BOOL. Whether read_fields may be incomplete.
 has_children: BOOL. Whether this is a script whose children are loaded. They carry its cost, bytes and slots.
 importance_score: FLOAT64. How much depends on the table, from 0 to 100.
-is_dbt: BOOL. Whether the job has dbt's comment or label.
+is_dbt: BOOL. Whether the job has dbt's comment, label or user agent.
 is_failed: BOOL. Whether the job ended with an error.
 is_query: BOOL. Whether the job ran SQL, as opposed to a load, copy or extract.
 is_temporary: BOOL. Whether this stands for the project's result and script tables, whose datasets start with an underscore.
@@ -81,8 +81,8 @@ dbt_queries: INT64. dbt jobs that read the table, over 7 days.
 egress_use: INT64. Jobs that read the table, each times its client's tier, over 7 days.
 user_breadth: INT64. Distinct people who read the table, over 30 days.
 service_account_egress: INT64. Egress jobs that read the table, times five outside prod, over 7 days.
-cost_to_query: FLOAT64. Whole cost in dollars of people's jobs that read the table, over 7 days.
-cost_to_build: FLOAT64. Cost in dollars of the dbt jobs that wrote the table, over 7 days.
+cost_to_query: FLOAT64. Whole cost in dollars of people's jobs that read the table, over 7 days. NULL if all are unpriced.
+cost_to_build: FLOAT64. Cost in dollars of the dbt jobs that wrote the table, over 7 days. NULL if all are unpriced.
 daily_errors: INT64. Failed jobs that read the table, over 7 days.
 job_project_id: STRING. Project that ran and paid for the job.
 job_cost_usd: FLOAT64. The whole job's cost. It repeats for each object, so do not add it up.

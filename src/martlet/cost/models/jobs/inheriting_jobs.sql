@@ -26,7 +26,11 @@ SELECT
     COALESCE(own.sheets_trigger, parent.sheets_trigger, '') AS sheets_trigger,
     COALESCE(own.data_source_id, parent.data_source_id, '') AS data_source_id
   ),
-  COALESCE(own.dbt_info, parent.dbt_info, own.dbt_invocation_id, parent.dbt_invocation_id) IS NOT NULL AS is_dbt,
+  COALESCE(own.dbt_info, parent.dbt_info, own.dbt_invocation_id, parent.dbt_invocation_id) IS NOT NULL
+    -- dbt puts neither on loads, copies and the queries of BigFrames models.
+    OR STRPOS(COALESCE(parent.caller_supplied_user_agent, own.caller_supplied_user_agent, ''), 'dbt-bigquery-') > 0
+    OR (SELECT label.value FROM UNNEST(own.labels) AS label WHERE label.key = 'bigframes-dbt-api' LIMIT 1) IS NOT NULL
+    AS is_dbt,
   own.located_job_id IN (SELECT script_key FROM script_links) AS has_children
 FROM described_jobs AS own
 LEFT JOIN inherited AS parent ON parent.child_key = own.located_job_id

@@ -76,6 +76,9 @@ SELECT
   CASE
     WHEN job.has_children THEN NULL
     WHEN job.pricing_model = 'free' OR job.cache_hit THEN 0.0
+    -- No scan is done without slots, so the export left the column out.
+    WHEN job.pricing_model != 'on_demand' AND job.total_slot_ms IS NULL AND NOT job.is_audited
+      AND job.total_billed_bytes > 0 AND NOT job.is_failed THEN NULL
     WHEN job.pricing_model != 'on_demand' THEN
       IF(@round_up_to_minute, CEIL(COALESCE(job.total_slot_ms, 0) / 60000) * 60000, COALESCE(job.total_slot_ms, 0))
       / 3600000
@@ -103,20 +106,30 @@ SELECT
   CASE COALESCE(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(0)], SPLIT(job.node_label, '_')[SAFE_OFFSET(0)])
     WHEN 'model' THEN 'DBT_RUN'
     WHEN 'test' THEN 'DBT_TEST'
+    WHEN 'unit_test' THEN 'DBT_TEST'
+    WHEN 'unit' THEN 'DBT_TEST'
     WHEN 'snapshot' THEN 'DBT_SNAPSHOT'
     WHEN 'seed' THEN 'DBT_SEED'
   END AS dbt_execution_type,
-  COALESCE(
-    -- A model's name may hold dots, and its version follows it.
-    IF(STARTS_WITH(job.dbt_node_id, 'model.'), REGEXP_REPLACE(SUBSTR(job.dbt_node_id, 7), r'\.v[0-9][0-9.]*$', ''), NULL),
-    CONCAT(SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(1)], '.', SPLIT(job.dbt_node_id, '.')[SAFE_OFFSET(2)]),
-    SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)
-  ) AS dbt_model_name,
+  -- Any name may hold dots. After it come a model's version, a generic test's hash or a unit test's own name.
+  CASE
+    WHEN STARTS_WITH(job.dbt_node_id, 'model.') THEN REGEXP_REPLACE(SUBSTR(job.dbt_node_id, 7), r'\.v[0-9][0-9.]*$', '')
+    WHEN STARTS_WITH(job.dbt_node_id, 'test.') AND ARRAY_LENGTH(SPLIT(job.dbt_node_id, '.')) > 3
+      THEN REGEXP_REPLACE(SUBSTR(job.dbt_node_id, 6), r'\.[0-9a-f]+$', '')
+    WHEN STARTS_WITH(job.dbt_node_id, 'unit_test.') THEN REGEXP_REPLACE(SUBSTR(job.dbt_node_id, 11), r'\.[^.]+[0-9.]*$', '')
+    WHEN STRPOS(job.dbt_node_id, '.') > 0 THEN SUBSTR(job.dbt_node_id, STRPOS(job.dbt_node_id, '.') + 1)
+    WHEN STARTS_WITH(job.node_label, 'unit_test_') THEN SUBSTR(job.node_label, 11)
+    ELSE SUBSTR(job.node_label, STRPOS(job.node_label, '_') + 1)
+  END AS dbt_model_name,
   job.dbt_info,
   job.query_statement,
   job.labels,
-  -- dbt builds an incremental model through a table with this suffix.
-  REPLACE(destination.qualified_table_name, '__dbt_tmp', '') AS destination_table,
+  -- dbt builds an incremental model through a table with this suffix. A unit test's leads to no table.
+  IF(
+    STARTS_WITH(COALESCE(job.dbt_node_id, job.node_label), 'unit_test'),
+    NULL,
+    REPLACE(destination.qualified_table_name, '__dbt_tmp', '')
+  ) AS destination_table,
   job.table_uris,
   job.view_uris,
   job.copied_uris

@@ -8,9 +8,12 @@ WITH totals AS (
     COUNTIF(is_query) AS queries_run,
     COUNTIF(estimated_cost_usd IS NULL) AS unpriced_jobs,
     SUM(estimated_cost_usd) AS cost_usd,
-    SUM(IF(dbt_execution_type = 'DBT_RUN', estimated_cost_usd, 0)) AS dbt_run_cost_usd,
-    SUM(IF(dbt_execution_type = 'DBT_TEST', estimated_cost_usd, 0)) AS dbt_test_cost_usd,
-    SUM(IF(statement_type = 'SELECT', estimated_cost_usd, 0)) AS query_cost_usd,
+    IF(COUNTIF(dbt_execution_type = 'DBT_RUN') = 0, 0, SUM(IF(dbt_execution_type = 'DBT_RUN', estimated_cost_usd, NULL)))
+      AS dbt_run_cost_usd,
+    IF(COUNTIF(dbt_execution_type = 'DBT_TEST') = 0, 0, SUM(IF(dbt_execution_type = 'DBT_TEST', estimated_cost_usd, NULL)))
+      AS dbt_test_cost_usd,
+    IF(COUNTIF(statement_type = 'SELECT') = 0, 0, SUM(IF(statement_type = 'SELECT', estimated_cost_usd, NULL)))
+      AS query_cost_usd,
     SUM(total_slot_ms) AS slot_ms,
     SUM(IF(statement_type = 'SELECT', total_slot_ms, 0)) AS query_slot_ms
   FROM jobs

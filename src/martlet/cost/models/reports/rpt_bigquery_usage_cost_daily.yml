@@ -12,7 +12,7 @@ columns:
   total_unpriced_jobs: INT64. Jobs whose cost is unknown and is not in the totals.
   total_estimated_cost_usd:
   total_estimated_dbt_run_build_cost_usd: FLOAT64. Cost of building dbt models.
-  total_estimated_dbt_run_test_cost_usd: FLOAT64. Cost of dbt tests.
+  total_estimated_dbt_run_test_cost_usd: FLOAT64. Cost of dbt's data tests and unit tests.
   total_estimated_dbt_test_build_cost_usd: FLOAT64. The same as total_estimated_dbt_run_test_cost_usd.
   total_time_ms:
   total_estimated_query_cost_usd: FLOAT64. Cost of SELECT statements.

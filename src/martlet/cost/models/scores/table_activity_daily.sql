@@ -27,8 +27,9 @@ readers AS (
     COUNTIF(is_dbt) AS dbt_queries,
     SUM(tier) AS egress_use,
     COUNTIF(is_egress) AS egress_queries,
+    COUNT(person) AS people_jobs,
     -- Whole millionths of a cent add up the same in any order, so equal costs always tie.
-    SUM(IF(person IS NULL, 0, CAST(ROUND(job_cost_usd * 1e8) AS INT64))) AS query_microcents,
+    SUM(IF(person IS NULL, NULL, CAST(ROUND(job_cost_usd * 1e8) AS INT64))) AS query_microcents,
     COUNTIF(is_failed) AS daily_errors
   FROM job_shares
   JOIN callers USING (job_key)
@@ -44,6 +45,7 @@ reads AS (
     SUM(dbt_queries) AS dbt_queries,
     SUM(egress_use) AS egress_use,
     SUM(egress_queries) AS egress_queries,
+    SUM(people_jobs) AS people_jobs,
     SUM(query_microcents) AS query_microcents,
     SUM(daily_errors) AS daily_errors,
     ARRAY_AGG(person IGNORE NULLS) AS principals
@@ -55,6 +57,7 @@ builds AS (
   SELECT
     job_date,
     destination_table AS qualified_table_name,
+    COUNT(*) AS build_jobs,
     SUM(CAST(ROUND(estimated_cost_usd * 1e8) AS INT64)) AS build_microcents
   FROM jobs
   WHERE job_date BETWEEN @start_date AND @end_date
@@ -74,8 +77,10 @@ SELECT
   COALESCE(egress_queries, 0)
     * IF(qualified_table_name IN (SELECT qualified_table_name FROM nearby_names WHERE layer = 'prod'), 1, 5)
     AS service_account_egress,
-  COALESCE(query_microcents, 0) AS query_microcents,
-  COALESCE(build_microcents, 0) AS build_microcents,
+  COALESCE(people_jobs, 0) AS people_jobs,
+  query_microcents,
+  COALESCE(build_jobs, 0) AS build_jobs,
+  build_microcents,
   COALESCE(daily_errors, 0) AS daily_errors,
   ARRAY(SELECT person FROM UNNEST(principals) AS person ORDER BY person) AS people
 FROM reads

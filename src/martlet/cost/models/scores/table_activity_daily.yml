@@ -8,7 +8,9 @@ columns:
   dbt_queries: INT64. dbt jobs that read the table.
   egress_use: INT64. Jobs that read the table, each times its client's tier.
   service_account_egress: INT64. Egress jobs that read the table, times five outside prod.
-  query_microcents: INT64. Whole cost of people's jobs that read the table, in millionths of a cent.
-  build_microcents: INT64. Cost of the dbt jobs that wrote the table, in millionths of a cent.
+  people_jobs: INT64. People's jobs that read the table.
+  query_microcents: INT64. Their whole cost, in millionths of a cent. NULL without a priced one.
+  build_jobs: INT64. dbt jobs that wrote the table.
+  build_microcents: INT64. Their cost, in millionths of a cent. NULL without a priced one.
   daily_errors: INT64. Failed jobs that read the table.
   people: ARRAY<STRING>. People who read the table.

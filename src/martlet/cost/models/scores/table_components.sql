@@ -38,8 +38,8 @@ totals AS (
     SUM(egress_use) OVER last_7_days AS egress_use,
     SUM(people_gained) OVER so_far AS user_breadth,
     SUM(service_account_egress) OVER last_7_days AS service_account_egress,
-    SUM(query_microcents) OVER last_7_days / 1e8 AS cost_to_query,
-    SUM(build_microcents) OVER last_7_days / 1e8 AS cost_to_build,
+    IF(SUM(people_jobs) OVER last_7_days = 0, 0, SUM(query_microcents) OVER last_7_days / 1e8) AS cost_to_query,
+    IF(SUM(build_jobs) OVER last_7_days = 0, 0, SUM(build_microcents) OVER last_7_days / 1e8) AS cost_to_build,
     SUM(daily_errors) OVER last_7_days AS daily_errors
   FROM changes
   WINDOW

@@ -19,8 +19,8 @@ columns:
   egress_use_rank: FLOAT64. Percent rank of egress_use among the day's tables.
   user_breadth_rank: FLOAT64. Percent rank of user_breadth among the day's tables.
   service_account_egress_rank: FLOAT64. Percent rank of service_account_egress among the day's tables.
-  cost_to_query_rank: FLOAT64. Percent rank of cost_to_query among the day's tables.
-  cost_to_build_rank: FLOAT64. Percent rank of cost_to_build among the day's tables.
+  cost_to_query_rank: FLOAT64. Percent rank of cost_to_query among the day's tables for which it is known.
+  cost_to_build_rank: FLOAT64. Percent rank of cost_to_build among the day's tables for which it is known.
   daily_errors_rank: FLOAT64. Percent rank of daily_errors among the day's tables.
   importance_score:
   threat_score:

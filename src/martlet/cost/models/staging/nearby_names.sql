@@ -32,8 +32,8 @@ named AS (
     -- Date shards, from a month to a second, and wildcards over them are one table.
     IF(STARTS_WITH(dataset_id, '_'), '*', REGEXP_REPLACE(
       table_id,
-      r'([^0-9])(?:(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:[0-3][0-9](?:_?(?:[0-9]{2}){1,3})?)?|(?:19|20)[0-9]*\*)$',
-      r'\1*'
+      r'([^0-9])(?:(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:[0-3][0-9](?:_?(?:[0-9]{2}){1,3})?)?|(?:19|20)[0-9]*\*)(__dbt_tmp|)$',
+      r'\1*\2'
     )) AS table_or_view_id
   FROM parsed
 )
