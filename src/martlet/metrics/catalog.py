@@ -15,6 +15,8 @@ from martlet.metrics.definitions import Metric, Ref, read_metric
 
 BUILT_IN = "built-in"
 _USUAL_PLACES = ("metrics.yml", "metrics.yaml", "metrics", "models", "target/semantic_manifest.json")
+# Marks of MetricFlow's two spellings, which are read from the semantic manifest.
+_SEMANTIC_KEYS = ("type_params", "numerator", "input_metrics", "input_metric", "base_metric")
 
 
 class Unusable(NamedTuple):
@@ -126,8 +128,7 @@ def _in_yaml(document: Any, origin: str) -> Iterator[Metric | Unusable]:
     for number, entry in enumerate(document["metrics"] or (), 1):
         if not isinstance(entry, Mapping) or entry.get("name") is None:
             raise InputError(f'{origin}: metric number {number} has no "name". Add one.')
-        # MetricFlow's spelling, which is read from the semantic manifest.
-        if "type_params" in entry:
+        if any(key in entry for key in _SEMANTIC_KEYS):
             continue
         try:
             yield read_metric(entry, origin)

@@ -110,7 +110,7 @@ class _Reader:
             raise _Unsupported("it fills NULLs with a value other than 0")
         time_name = measure.get("agg_time_dimension") or model["defaults"]["agg_time_dimension"]
         time = {d["name"]: d for d in model["dimensions"]}[time_name]
-        finest = time["type_params"]["time_granularity"]
+        finest = _granularity(time)
         dimensions = self._dimensions(model)
         for template in filters:
             if "{{" in _CALL.sub("", template) or not set(_CALL.findall(template)) <= dimensions.keys():
@@ -145,10 +145,30 @@ class _Reader:
                 ):
                     continue
                 for key in other["entities"]:
-                    if key["name"] == entity["name"] and key["type"] in ("primary", "unique"):
-                        join = Join(_relation(other), (_sql(entity),), (_sql(key),))
+                    matches = key["name"] == entity["name"] and key["type"] in ("primary", "unique")
+                    if matches and (join := _join(model, entity, other, key)):
                         found |= {f"{key['name']}__{n}": d for n, d in _categories(other, join).items()}
         return found | {f"{prefix}__{name}": d for prefix in prefixes for name, d in own.items()}
+
+
+def _join(model: Json, entity: Json, other: Json, key: Json) -> Join | None:
+    """MetricFlow also matches each partition dimension that the two models share."""
+    pairs = [(_sql(entity), _sql(key))]
+    theirs = {d["name"]: d for d in other["dimensions"] if d.get("is_partition")}
+    for own in model["dimensions"]:
+        if own.get("is_partition") and (their := theirs.get(own["name"])):
+            if own["type"] == "categorical":
+                pairs.append((_sql(own), _sql(their)))
+            elif _granularity(own) == _granularity(their) == "day":
+                pairs.append((f"CAST({_sql(own)} AS DATE)", f"CAST({_sql(their)} AS DATE)"))
+            else:
+                return None
+    return Join(_relation(other), tuple(ours for ours, _ in pairs), tuple(its for _, its in pairs))
+
+
+def _granularity(time: Json) -> str:
+    """dbt writes none for `dimension: time` on a column, and MetricFlow then takes days."""
+    return (time.get("type_params") or {}).get("time_granularity") or "day"
 
 
 def _categories(model: Json, join: Join | None) -> dict[str, Dimension]:
