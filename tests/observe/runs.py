@@ -74,7 +74,9 @@ def write_run(folder, day, nodes, results=None, *, profile=None, catalog=None, f
         "project_name": "shop",
         "adapter_type": "duckdb",
     }
-    groups = {"nodes": {}, "sources": {}, "exposures": {}}
+    groups = {
+        name: {} for name in ("nodes", "sources", "exposures", "functions", "metrics", "semantic_models")
+    }
     for node in nodes:
         groups.get(node["resource_type"] + "s", groups["nodes"])[node["unique_id"]] = node
     if results is None:

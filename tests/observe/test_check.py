@@ -31,6 +31,30 @@ def test_failures_list_what_lies_downstream(cli, tmp_path):
     assert finding["downstream"] == ["exposure.shop.board", "model.shop.daily"]
 
 
+def other(kind, name, *parents):
+    return model(name, *parents, unique_id=f"{kind}.shop.{name}", resource_type=kind, config={})
+
+
+def test_downstream_goes_on_through_a_function(project, tmp_path):
+    nodes = [ORDERS, other("function", "rate", "orders"), model("priced", "function.shop.rate")]
+    write_run(tmp_path, 0, nodes, [result(ORDERS, "error"), result(nodes[1], "skipped")])
+    assert found(project, "downstream") == [(["function.shop.rate", "model.shop.priced"],)]
+    named = project.sql("SELECT name FROM observe.all_executions WHERE resource_type = 'function'")
+    assert named.tuples == [("rate",)]
+
+
+def test_an_exposure_is_downstream_of_the_models_behind_its_metrics(project, tmp_path):
+    nodes = [
+        ORDERS,
+        other("semantic_model", "orders", "orders"),
+        other("metric", "income", "semantic_model.shop.orders"),
+        other("metric", "margin", "metric.shop.income"),
+        other("exposure", "board", "metric.shop.margin"),
+    ]
+    write_run(tmp_path, 0, nodes, [result(ORDERS, "error")])
+    assert found(project, "downstream") == [(["exposure.shop.board"],)]
+
+
 def test_only_the_latest_build_and_what_follows_it_count(project, tmp_path):
     write_run(tmp_path, 0, NODES, [result(DAILY, "error")])
     write_run(tmp_path, 1, NODES, [result(ORDERS, "error")], which="run")

@@ -23,11 +23,12 @@ NODES = [
 MEASURES = {"measures": [{"name": "m", "expr": "price * units"}], "depends_on": {"nodes": ["model.shop.top"]}}
 
 
-def chosen(nodes=NODES, **settings):
+def chosen(nodes=NODES, metrics=None, **settings):
     content = {
         "metadata": {"generated_at": "2026-03-02T00:00:00Z", "project_name": "shop"},
         "nodes": {node["unique_id"]: node for node in nodes},
         "semantic_models": {"semantic_model.shop.top": MEASURES},
+        "metrics": metrics,
     }
     ran = [node for node in nodes if node["name"] not in ("unselected", "read", "unread")]
     results = [Result(node["unique_id"], "error" if node["name"] == "failed" else "success") for node in ran]
@@ -60,6 +61,20 @@ def test_what_is_counted(settings, counted):
 def test_what_is_measured(kind, columns):
     wanted = chosen(column_stats_type=kind, column_stats_pick=("B",))
     assert (wanted["top"].columns, wanted["own"].columns, wanted["top"].most_values) == (columns, {"z"}, 0)
+
+
+def test_metrics_defined_on_a_model_name_its_columns():
+    def metric(name, **params):
+        return {"name": name, "type_params": params, "depends_on": {"nodes": ["semantic_model.shop.top"]}}
+
+    summed = {"semantic_model": "top", "agg": "sum"}
+    metrics = {
+        "metric.shop.net": metric("net", expr="gross - tax", metric_aggregation_params=summed),
+        "metric.shop.tip": metric("tip", expr=None, metric_aggregation_params=summed),
+        "metric.shop.old": metric("old", measure={"name": "m"}, metric_aggregation_params=None),
+    }
+    wanted = chosen(metrics=metrics, column_stats_type="METRIC")
+    assert wanted["top"].columns == {"price", "units", "gross", "tax", "tip"}
 
 
 def test_what_a_no_anomaly_test_watches_is_counted():

@@ -1,5 +1,6 @@
 """`martlet observe run` around a small program that stands in for dbt."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -25,6 +26,17 @@ def test_output_and_exit_code_are_dbts_and_old_files_are_left(cli, project, tmp_
     assert project.sql("SELECT dbt_command, exit_code FROM observe.invocations").tuples == [("build", 2)]
     assert not project.sql("FROM observe.all_executions")
     assert project.observe.check().findings.column("detail") == ["dbt build exited with code 2."]
+
+
+@pytest.mark.parametrize(("status", "kind"), [("pass", "failure"), ("error", "stale_source")])
+def test_a_failed_freshness_check_is_found_when_its_file_leaves_the_source_out(
+    cli, project, tmp_path, status, kind
+):
+    folder = write_run(tmp_path, 0, [], freshness=[{"unique_id": "source.shop.raw.other", "status": status}])
+    written = json.loads((folder / "sources.json").read_text())
+    (folder / "sources.json").write_text(json.dumps(written | {"elapsed_time": 0.4}))
+    cli("observe", "run", "--", stand_in(tmp_path, f"mv {folder} target; exit 1"), "source", "freshness")
+    assert project.observe.check().findings.column("kind") == [kind]
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,16 @@ class _Check:
                     | {"kind": "failure", "metric": "exit_code", "value": code, "node_id": None}
                     | {"detail": f"dbt {run['dbt_command'] or 'itself'} {ending}."}
                 )
+            elif code and run["dbt_command"] == "freshness" and not self._has_source_error(run):
+                # dbt leaves a source that it could not query out of sources.json.
+                yield (
+                    run
+                    | {"kind": "failure", "metric": "exit_code", "value": code, "node_id": None}
+                    | {"detail": "dbt source freshness left a failed source without a result. See dbt's log."}
+                )
+
+    def _has_source_error(self, run: Row) -> bool:
+        return any(row["status"] != "warn" for row in self.read(STALE, [run]))
 
     def changes(self) -> Iterator[Row]:
         current = {row["command_invocation_id"] for row in self.scope.current}

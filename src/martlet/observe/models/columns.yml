@@ -57,7 +57,7 @@ project_name: STRING. Name of the root project.
 query_completed_at: TIMESTAMP. When its execution ended.
 query_id: STRING. The warehouse's id of the node's main job or query.
 relation_name: STRING. The table as dbt writes it in SQL.
-resource_type: STRING. Kind of node, such as model, seed, snapshot, source, test, unit_test, exposure or operation.
+resource_type: STRING. Kind of node, such as model, seed, snapshot, source, test, unit_test, exposure, function or operation.
 row_avg: FLOAT64. Mean of a numeric column.
 row_distinct: INT64. Distinct values, without NULL.
 row_max: FLOAT64. Greatest value of a numeric column.

@@ -1,6 +1,7 @@
 """What Martlet reads of dbt's files, from dbt 0.20 to 2. Anything else in them is skipped unparsed."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, ClassVar
@@ -131,15 +132,31 @@ class Manifest(Artifact):
     sources: dict[str, Node] | None = None
     exposures: dict[str, Node] | None = None
     unit_tests: dict[str, Node] | None = None
+    functions: dict[str, Node] | None = None
     metrics: dict[str, Json] | None = None
     semantic_models: dict[str, Json] | None = None
 
     @cached_property
     def everything(self) -> dict[str, Node]:
-        found = {**self.nodes, **(self.sources or {}), **(self.exposures or {}), **(self.unit_tests or {})}
+        groups = (self.nodes, self.sources, self.exposures, self.unit_tests, self.functions)
+        found = {key: node for group in groups for key, node in (group or {}).items()}
         for node_id, node in found.items():
             node.resource_type = node.resource_type or node_id.partition(".")[0]
         return {key: node for key, node in found.items() if node.package_name != "dbt_observability"}
+
+    @cached_property
+    def semantics(self) -> dict[str, Json]:
+        return {**(self.metrics or {}), **(self.semantic_models or {})}
+
+    def with_models_behind(self, parents: Iterable[str]) -> set[str]:
+        """The ids, and all that the metrics and semantic models among them read."""
+        found = set(parents)
+        waiting = list(found & self.semantics.keys())
+        while waiting:
+            fresh = set((self.semantics[waiting.pop()].get("depends_on") or {}).get("nodes") or ()) - found
+            found |= fresh
+            waiting += fresh & self.semantics.keys()
+        return found
 
     @cached_property
     def project_name(self) -> str | None:

@@ -45,16 +45,21 @@ def tested_node(test: Node) -> str | None:
 
 
 def metric_columns(manifest: Manifest) -> dict[str, set[str]]:
-    """By node id, the words in the expressions of its semantic models, and of metrics in the old format."""
+    """By node id, the words in the expressions of its semantic models and metrics."""
     words: dict[str, set[str]] = {}
-    for item in (*(manifest.metrics or {}).values(), *(manifest.semantic_models or {}).values()):
+    for item in manifest.semantics.values():
         texts = [item.get(key) for key in ("expression", "sql", "timestamp")]
+        parents = (item.get("depends_on") or {}).get("nodes") or ()
+        # Since dbt 1.12 a simple metric can aggregate a column itself, without a measure.
+        if (params := item.get("type_params") or {}).get("metric_aggregation_params"):
+            texts.append(params.get("expr") or item.get("name"))
+            parents = manifest.with_models_behind(parents)
         for group in ("measures", "dimensions", "entities", "filters"):
             for entry in item.get(group) or ():
                 named = isinstance(entry, dict)
                 texts.append(entry.get("expr") or entry.get("name") or entry.get("field") if named else entry)
         used = re.findall(r"[^\W\d]\w*", " ".join(str(text) for text in texts if text).lower())
-        for parent in (item.get("depends_on") or {}).get("nodes") or ():
+        for parent in parents:
             words.setdefault(parent, set()).update(used)
     return words
 
@@ -66,7 +71,7 @@ def definitions(manifest: Manifest) -> list[Row]:
     in_metrics = metric_columns(manifest)
     rows = []
     for node_id, node in nodes.items():
-        row = _described(node) | {
+        row = _described(node, manifest) | {
             "node_id": node_id,
             "is_tested": "Yes" if node_id in tested else "No",
             "attached_node": attached.get(node_id),
@@ -77,7 +82,7 @@ def definitions(manifest: Manifest) -> list[Row]:
     return rows
 
 
-def _described(node: Node) -> Row:
+def _described(node: Node, manifest: Manifest) -> Row:
     row: Row = {
         "resource_type": node.resource_type,
         "name": node.name,
@@ -93,7 +98,8 @@ def _described(node: Node) -> Row:
         )
         or None,
         "materialization": node.materialized,
-        "depends_on_nodes": sorted(set(node.parents)),
+        # Metrics are not recorded as nodes, so lineage has to pass over them.
+        "depends_on_nodes": sorted(manifest.with_models_behind(node.parents)),
         "tags": sorted(node.tags or ()),
         "meta": text_of(meta_of(node)),
         "description": node.description,
