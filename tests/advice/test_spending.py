@@ -1,6 +1,7 @@
 """Jumps, spikes, repeats and other ways to pay."""
 
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -44,7 +45,8 @@ def models(tmp_path_factory):
         lambda day: check("tested", day, 4),
         lambda day: check("growing", day, 0.5),
         lambda day: job(day, reads=["jumped", "growing", "weekly_refresh", "mended", "tested", "batched"]),
-        lambda day: job(day, reads=["eager", "merged"]),
+        lambda day: build("nightly", day, 4),
+        lambda day: job(day, reads=["eager", "merged", "nightly"]),
     )
     for day in range(DAYS):
         jobs += (
@@ -53,6 +55,10 @@ def models(tmp_path_factory):
         for at in EIGHT:
             jobs += [build("eager", day, at=at), build("merged", day, at=at, statement="MERGE")]
             jobs += [build("wanted", day, at=at), job(day, at=at, reads=["wanted"])]
+            trial = build("nightly", day, 0.5, at=at)
+            jobs.append(
+                replace(trial, query=trial.query.replace('"prod"', '"ci"'), destination="p.ci.nightly")
+            )
     project = load(folder, audited(jobs))
     for day, checksum in ((10, "a"), (19, "a"), (20, "b"), (21, "b"), (30, "c")):
         write_run(folder, day, [model("jumped", checksum={"name": "sha256", "checksum": checksum})])
@@ -91,7 +97,8 @@ def test_a_dollar_that_two_fixes_would_save_is_counted_once(models):
 
 def test_builds_that_nobody_waits_for(models):
     found = {name: row["saving_usd_per_month"] for name, row in of_kind(models[1], "overbuilt_model").items()}
-    assert found == {"eager": 7 * MONTH, "merged": None}
+    # Frequent builds in one target save nothing of the single daily build in another.
+    assert found == {"eager": 7 * MONTH, "merged": None, "nightly": 7 * 0.5 * MONTH}
 
 
 def test_tests_that_cost_more_than_their_model(models):

@@ -1,5 +1,6 @@
 """dbt models whose cost jumped, that are built too often, or whose tests cost more than they do."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from math import log
@@ -109,9 +110,14 @@ def _models(evidence: Evidence, usage: Usage) -> dict[str, list[Workload]]:
 def overbuilt_models(evidence: Evidence, usage: Usage) -> Iterator[Finding]:
     period = evidence.period
     days = len(period.recent)
+    # Each target has its own schedule, and its own cost for a build.
+    by_target = defaultdict(list)
+    for node, parts in _models(evidence, usage).items():
+        for part in parts:
+            by_target[node, part.target].append(part)
     frequent = {
-        node: parts
-        for node, parts in _models(evidence, usage).items()
+        (node, target): parts
+        for (node, target), parts in by_target.items()
         if period.has_rates
         and evidence.runs(parts) >= 4 * days
         and not any(map(usage.is_kept, usage.tables_of[node]))
@@ -119,11 +125,11 @@ def overbuilt_models(evidence: Evidence, usage: Usage) -> Iterator[Finding]:
     }
     if not frequent:
         return
-    wanted = sorted(table for node in frequent for table in usage.tables_of[node])
+    wanted = sorted({table for node, _ in frequent for table in usage.tables_of[node]})
     read = {
         row[0]: row[1:] for row in evidence.jobs("read_hours", **period.recent_window, tables=wanted).tuples
     }
-    for node, parts in frequent.items():
+    for (node, target), parts in frequent.items():
         tables, builds = usage.tables_of[node], evidence.runs(parts)
         reads, hours = (sum(read[table][n] for table in tables if table in read) for n in (0, 1))
         needed = max(days, min(reads, round(hours * max(1, builds / days / 24))))
@@ -138,10 +144,11 @@ def overbuilt_models(evidence: Evidence, usage: Usage) -> Iterator[Finding]:
         elif not all(map(usage.sees_each_read, tables)):
             method, claims = "Unknown: the loaded logs do not show every kind of read.", []
         name = model_name(node)
+        where = f" in target {target}" if target else ""
         yield Finding(
             "overbuilt_model",
             name,
-            f"Built {counted(builds, 'time')} {period} for {dollars(evidence.cost(parts))}, "
+            f"Built {counted(builds, 'time')}{where} {period} for {dollars(evidence.cost(parts))}, "
             f"but read in only {counted(hours, 'different hour')}.",
             method,
             f"Build it just before it is read, and in no other run:\ndbt build --exclude {quote(name)}",
