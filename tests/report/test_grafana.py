@@ -13,13 +13,17 @@ RANGE = {"${__from}": datetime(2026, 3, 1, 12, tzinfo=UTC), "${__to}": datetime(
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
-    """Expands Grafana's variables as its documentation says, and runs the SQL on ZetaSQL."""
-    local = Project(tmp_path_factory.mktemp("grafana"), settings={"cost": {"prod_datasets": ["marts"]}})
     early = [
         logs.v2(logs.Job(f"early_{name}", 4, "2026-03-01T10:00:00", query=logs.dbt(f"{name}.shop.x")))
         for name in ("test", "snapshot")
     ]
-    local.cost.build(logs.write_lines(local.folder / "log.json", [*logs.assorted(), *early]))
+    return runner(tmp_path_factory.mktemp("grafana"), [*logs.assorted(), *early])
+
+
+def runner(folder, records):
+    """Expands Grafana's variables as its documentation says, and runs the SQL on ZetaSQL."""
+    local = Project(folder, settings={"cost": {"prod_datasets": ["marts"]}})
+    local.cost.build(logs.write_lines(folder / "log.json", records))
     database, mart = Database(), local.cost.mart
     for name, rows in stored_rows(local.workspace, mart).items():
         model = mart.models[name]
@@ -66,6 +70,20 @@ def test_figures_and_filters(board, run):
         (logs.ROBOT, 12.5),
     ]
     assert run(sql["Top 25 dbt runs"])[1][0][:2] == ("shop.orders", 18.75)
+
+
+def test_an_unpriced_job_is_not_free(board, tmp_path):
+    priced, hidden = (
+        logs.rest(
+            logs.Job(day, 8, f"2026-03-{day}T10:00:00", project=f"p{day}", query=logs.dbt("model.shop.x"))
+        )
+        for day in ("01", "02")
+    )
+    del hidden["statistics"]["query"]["totalBytesBilled"]
+    run, panels = runner(tmp_path, [priced, hidden]), panel_sql(board)
+    assert run(panels["Top 25 dbt runs"]["rawSql"])[1][0][:4] == ("shop.x", 50, 2, 50)
+    [client] = run(panels["Clients over $1: yesterday against the means"]["rawSql"])[1]
+    assert client == ("dbt run", None, pytest.approx(50 / 7), pytest.approx(50 / 30))
 
 
 def test_without_a_project_there_is_a_box_for_it(cli, tmp_path):

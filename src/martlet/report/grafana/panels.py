@@ -43,7 +43,7 @@ def _top_dbt(what: str, runs: str, cost: str, time: str) -> Panel:
   dbt_model_name AS node,
   SUM({cost}) AS cost_usd,
   SUM({runs}) AS runs,
-  SAFE_DIVIDE(SUM({cost}), SUM({runs})) AS usd_per_run,
+  SAFE_DIVIDE(SUM({cost}), SUM(IF({cost} IS NULL, 0, {runs}))) AS usd_per_run,
   SAFE_DIVIDE(SUM({time}), 1000 * SUM({runs})) AS seconds_per_run
 FROM rpt_bigquery_dbt_metrics_daily
 WHERE {_DAYS} AND {runs} > 0
@@ -64,15 +64,21 @@ LIMIT 25"""
     return Panel(f"Top 25 tables by {score}", "table", "none", 8, sql)
 
 
+def _cost_where(condition: str) -> str:
+    """0 without jobs, and NULL if all are unpriced."""
+    counted = f"{condition} AND total_jobs_run > 0"
+    return f"IF(COUNTIF({counted}) = 0, 0, SUM(IF({counted}, total_estimated_cost_usd, NULL)))"
+
+
 _AGAINST_MEANS = f"""SELECT
   client_type,
-  SUM(IF(report_date = {_YESTERDAY}, total_estimated_cost_usd, 0)) AS yesterday,
-  SUM(IF(report_date >= DATE_SUB(@last_day, INTERVAL 7 DAY), total_estimated_cost_usd, 0)) / 7 AS mean_7_days,
+  {_cost_where(f"report_date = {_YESTERDAY}")} AS yesterday,
+  {_cost_where("report_date >= DATE_SUB(@last_day, INTERVAL 7 DAY)")} / 7 AS mean_7_days,
   SUM(total_estimated_cost_usd) / 30 AS mean_30_days
 FROM rpt_bigquery_usage_cost_daily
 WHERE report_date BETWEEN DATE_SUB(@last_day, INTERVAL 30 DAY) AND {_YESTERDAY}
 GROUP BY client_type
-HAVING GREATEST(yesterday, mean_7_days, mean_30_days) > 1
+HAVING yesterday > 1 OR mean_7_days > 1 OR mean_30_days > 1
 ORDER BY yesterday DESC, client_type"""
 _DAILY_TOTAL = """WITH days AS (
   SELECT

@@ -14,7 +14,7 @@ const shortName = (table) => table.split(".").slice(-2).join(".");
 function scoreParts(scored) {
   return ["importance", "threat"].map((score) => {
     const parts = data.spend.weights.filter((row) => row.score === score).map(({ component, weight }) => ({
-      component, weight, amount: scored[component], rank: scored[`${component}_rank`], points: weight * scored[`${component}_rank`],
+      component, weight, amount: scored[component], rank: scored[`${component}_rank`], points: weight * (scored[`${component}_rank`] ?? NaN),
     }));
     return table(`${score} components`, [
       plainColumn(`${words(score)} ${decimal(scored[`${score}_score`])}`, "component", (name) => COMPONENTS[name]),
