@@ -191,6 +191,21 @@ def test_a_project_alone_reads_jobs_in_each_region_into_the_local_warehouse(bigq
     assert "TIMESTAMP '2026-03-07'" in [sql for sql in bigquery.billed_sql if "region-us" in sql][-1]
 
 
+def test_a_job_that_runs_for_days_is_read_from_jobs_once_it_is_done(bigquery, project):
+    view, address = JOBS_VIEW.format("us"), "bigquery://p/region-us"
+    stream = Job("stream", 0, FIRST.start, 9 * 86400, slot_ms=500 * logs.HOUR_MS, edition="ENTERPRISE")
+    running = logs.jobs_row(stream) | {"state": "RUNNING", "end_time": None}
+    bigquery.add_table(view, ASSUMED_JOBS, [running, *jobs_rows(THIRD)])
+    project.cost.build(address)
+    assert logs.costs(project) == {"third": 25}
+
+    bigquery.add_table(view, ASSUMED_JOBS, jobs_rows(stream, THIRD))
+    project.cost.build(address)
+    assert logs.costs(project) == {"third": 25, "stream": 500 * 0.06}
+    project.cost.build(address)
+    assert "TIMESTAMP '2026-03-07'" in [sql for sql in bigquery.billed_sql if "region-us" in sql][-1]
+
+
 def test_files_load_into_bigquery_through_every_kind_of_fault(bigquery, tmp_path):
     faults = [
         bigquery.fail("GET .*/datasets/martlet_cost", reason="rateLimitExceeded", times=2),

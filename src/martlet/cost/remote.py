@@ -36,6 +36,13 @@ _ANALYTICS_VIEW = "_AllLogs"
 # A view does not say what changed, so these days before its newest row are read again.
 # Scripts run for 24 hours.
 _REREAD_DAYS = 2
+# JOBS changes a row where it lies, and a continuous query runs for up to 150 days.
+_READ_UP_TO = """
+SELECT COALESCE(
+  MIN(IF(log_format = 'jobs' AND job_state IN ('PENDING', 'RUNNING'), record_date, NULL)),
+  MAX(record_date)
+)
+FROM staged"""
 
 # What a source is taken to hold when it cannot be asked. A sink has only the fields that it has been sent.
 ASSUMED_SINK = parse_type("""STRUCT<timestamp TIMESTAMP, resource STRUCT<labels STRUCT<location STRING>>,
@@ -91,8 +98,8 @@ def _read(build: Build, engine: BigQuery, scan: Scan) -> Counter[str]:
             except FaultyRecord as fault:
                 raise InputError(f"{scan.name}: {fault}. Mend or remove that row.") from None
             if not scan.fingerprints:
-                newest = engine.rows(Query("SELECT MAX(record_date) FROM staged", tables={"staged": staged}))
-                if day := newest.tuples[0][0]:
+                reached = engine.rows(Query(_READ_UP_TO, tables={"staged": staged}))
+                if day := reached.tuples[0][0]:
                     build.remember(scan.name, str(day))
         counts["other"] += counts.pop("unmarked", 0)
     for source, fingerprint in scan.fingerprints.items():
@@ -149,8 +156,8 @@ def assumed_source(dialect: Dialect, address: Address, location: str | None) -> 
 
 
 def _since(build: Build, name: TableName) -> Window:
-    newest = build.recall(str(name))
-    return Window(date.fromisoformat(newest) - timedelta(_REREAD_DAYS), ALL_TIME.end) if newest else ALL_TIME
+    day = build.recall(str(name))
+    return Window(date.fromisoformat(day) - timedelta(_REREAD_DAYS), ALL_TIME.end) if day else ALL_TIME
 
 
 def _scans(build: Build, engine: BigQuery, address: Address, kept_days: int | None) -> Iterator[Scan]:
