@@ -80,7 +80,8 @@ def test_hidden_bytes_are_unknown_until_a_log_gives_them(build):
 def test_a_reserved_job_that_scanned_bytes_is_unpriced_without_its_slot_time(build):
     reserved = {"slot_ms": None, "reservation": "admin:US.bi"}
     jobs = [Job("scan", 5, **reserved), Job("view", 0, statement="CREATE_VIEW", **reserved)]
-    assert costs(build(*map(jobs_json, jobs))) == {"scan": None, "view": 0}
+    jobs += [Job("hidden", None, **reserved), Job("drop", None, statement="DROP_TABLE", **reserved)]
+    assert costs(build(*map(jobs_json, jobs))) == {"scan": None, "view": 0, "hidden": None, "drop": 0}
 
 
 def test_records_of_one_job_merge_and_v2_wins(build):

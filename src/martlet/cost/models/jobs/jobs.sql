@@ -78,7 +78,9 @@ SELECT
     WHEN job.pricing_model = 'free' OR job.cache_hit THEN 0.0
     -- No scan is done without slots, so the export left the column out.
     WHEN job.pricing_model != 'on_demand' AND job.total_slot_ms IS NULL AND NOT job.is_audited
-      AND job.total_billed_bytes > 0 AND NOT job.is_failed THEN NULL
+      AND NOT job.is_failed
+      AND COALESCE(job.total_billed_bytes > 0, job.statement_type = 'SELECT' OR ARRAY_LENGTH(job.table_uris) > 0)
+      THEN NULL
     WHEN job.pricing_model != 'on_demand' THEN
       IF(@round_up_to_minute, CEIL(COALESCE(job.total_slot_ms, 0) / 60000) * 60000, COALESCE(job.total_slot_ms, 0))
       / 3600000
