@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from martlet.advice.evidence import Evidence
-from martlet.core.rows import Row
 
 _TESTS = ("test", "unit_test")
 Graph = Mapping[str, set[str]]
@@ -70,9 +69,9 @@ class Usage:
             parent
             for node in nodes
             if node["node_id"] not in self._evidence.workloads and node["node_id"] not in self._passive
-            for parent in self._parents(node)
+            for parent in _split(node["parents"])
         }
-        through = {n["node_id"]: set(self._parents(n)) for n in nodes if n["node_id"] in self._passive}
+        through = {n["node_id"]: set(_split(n["parents"])) for n in nodes if n["node_id"] in self._passive}
         needed = reached(parents, through)
         names = (node["table_name"] for node in nodes if node["node_id"] in needed)
         return {table for name in names if name for table in self._covered(name)}
@@ -81,13 +80,6 @@ class Usage:
         """Martlet's own tables hold history that may have no other copy, or are built again if dropped."""
         is_own = table in self._own or table.rsplit(".", 2)[-2].startswith("martlet_")
         return is_own or any(fnmatchcase(table, pattern) for pattern in self._evidence.settings.keep)
-
-    def _parents(self, node: Row) -> list[str]:
-        """Metrics are not recorded, so one stands for every model that has a semantic model."""
-        parents = _split(node["parents"])
-        if any(parent.startswith("metric.") for parent in parents):
-            parents += [other["node_id"] for other in self._evidence.dbt_nodes if other["feeds_metrics"]]
-        return parents
 
     def _covered(self, name: str) -> list[str]:
         """The name and the tables it may stand for. Shards are `events_*`, also to `events_2*`."""
@@ -134,7 +126,7 @@ class Usage:
             if kind in _TESTS:
                 attached[name] = node["attached_node"]
                 continue
-            self.inputs[name].update(self._parents(node))
+            self.inputs[name].update(_split(node["parents"]))
             if kind == "source" or node["materialization"] == "ephemeral":
                 self._passive.add(name)
             if table := node["table_name"]:

@@ -10,7 +10,6 @@ WITH latest AS (
 
 SELECT DISTINCT
   node.node_id, node.resource_type, node.table_name, node.materialization, node.path, node.attached_node,
-  COALESCE(ARRAY_LENGTH(node.metric_columns), 0) > 0 AS feeds_metrics,
   ARRAY_TO_STRING(node.depends_on_nodes, '|') AS parents
 FROM latest
 JOIN project_nodes AS member ON member.project_key = latest.project_key
