@@ -15,6 +15,7 @@ from martlet.report import document, reader
 from martlet.report.privacy import anonymized
 from tests.advice.world import audited, job, load
 from tests.cost import logs
+from tests.observe.runs import model, write_run
 from tests.report.conftest import ANN
 from tests.report.page import embedded
 
@@ -67,6 +68,13 @@ def test_an_unknown_price_is_not_zero(project):
     spend = embedded(load(project.folder, hidden).report.html())["spend"]
     assert [(row["usd"], row["unpriced"]) for row in spend["days"]] == [(6.25, 1)]
     assert {row["name"]: row["usd"] for row in spend["table"]} == {"p.d.a": 6.25, "(no table)": None}
+
+
+def test_lineage_goes_on_through_a_function(project):
+    rate = model("rate", "orders", unique_id="function.shop.rate", resource_type="function", config={})
+    project.observe.record(write_run(project.folder, 0, [model("orders"), rate], []))
+    listed = embedded(project.report.html())["dbt"]["nodes"]
+    assert [node["node_id"] for node in listed] == ["function.shop.rate", "model.shop.orders"]
 
 
 def test_dates_limit_what_is_embedded(company):
