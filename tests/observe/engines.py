@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from martlet.core.errors import WarehouseError
+from martlet.observe.profiling.profiler import profile_tables
+from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.connection import Answer, Connection
 from tests.rig.mariadb import mariadb_server
 
@@ -28,11 +30,16 @@ for line in sys.stdin:
 _PYTHON_ENGINES = {
     "snowflake": (
         ["fakesnow"],
-        """import fakesnow, snowflake.connector
+        """import fakesnow, re, snowflake.connector
 faked = fakesnow.patch()
 faked.__enter__()
 connection = snowflake.connector.connect(database="db", schema="public")
-run = lambda sql: connection.cursor().execute(sql).fetchall()""",
+# fakesnow has no tags, so a table that stays empty stands in for their function.
+connection.cursor().execute(
+    "CREATE TABLE tags (column_name TEXT, tag_database TEXT, tag_schema TEXT, tag_name TEXT)"
+)
+untagged = lambda sql: re.sub(r"TABLE[(][^(]+TAG_REFERENCES_ALL_COLUMNS[^)]+[)]{2}", "db.public.tags", sql)
+run = lambda sql: connection.cursor().execute(untagged(sql)).fetchall()""",
     ),
     "spark": (
         ["pyspark"],
@@ -65,6 +72,12 @@ class Direct(Connection):
             return Answer(self._run(sql))
         except Exception as error:
             return Answer(error=str(error))
+
+
+def profiled(connection, wanted, others=(), **settings):
+    """`others` are the project's further nodes, by id."""
+    nodes = {item.node_id: item.node for item in wanted} | dict(others)
+    return profile_tables(connection, wanted, nodes, ObserveSettings(**settings))
 
 
 def _environment(name, *commands):

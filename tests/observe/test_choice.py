@@ -5,10 +5,9 @@ import msgspec
 import pytest
 
 from martlet.observe.profiling.choice import choose
-from martlet.observe.profiling.profiler import profile_tables
-from martlet.observe.recording.artifacts import Manifest, Result
+from martlet.observe.recording.artifacts import Manifest, Node, Result
 from martlet.observe.settings import ObserveSettings
-from tests.observe.engines import Direct
+from tests.observe.engines import Direct, profiled
 from tests.observe.runs import data_test, model, source
 
 NODES = [
@@ -93,7 +92,7 @@ def test_what_a_no_anomaly_test_watches_is_counted():
         {"config": {"meta": {"masking_policy": "hide"}}},
     ],
 )
-def test_masks_that_the_project_declares_hold_for_the_column_and_the_views_above(mask):
+def test_masks_that_the_project_declares_hold_for_the_column_its_copies_and_the_views_above(mask):
     view = {"materialized": "view"}
     nodes = [
         model("staff", columns={"PAY": mask}),
@@ -102,17 +101,24 @@ def test_masks_that_the_project_declares_hold_for_the_column_and_the_views_above
         model("far", "near", config=view),
         model("copy", "staff"),
         model("above_copy", "copy", config=view),
+        source("read", columns={"details.pay": mask}),
+        model("unselected", "source.shop.raw.read"),
+        model("late_copy", "unselected"),
+        model("unrelated"),
     ]
     wanted = list(chosen(nodes, materialization=("table", "view")).values())
     duck = duckdb.connect()
     duck.execute("ATTACH ':memory:' AS db")
     for item in wanted:
         duck.execute(f"CREATE TABLE db.{item.node.name} AS SELECT 1 AS id, 90000 AS pay")
-    tables, _ = profile_tables(Direct("duckdb", lambda sql: duck.execute(sql).fetchall()), wanted, 10)
+    project = {node["unique_id"]: msgspec.convert(node, Node) for node in nodes}
+    tables, _ = profiled(Direct("duckdb", lambda sql: duck.execute(sql).fetchall()), wanted, project)
     assert {t.table_name[8:]: [c.row_max for c in t.columns] for t in tables.values()} == {
         "staff": [1, None],
         "near": [None, None],
         "far": [None, None],
-        "copy": [1, 90000],
-        "above_copy": [1, 90000],
+        "copy": [1, None],
+        "above_copy": [1, None],
+        "late_copy": [1, None],
+        "unrelated": [1, 90000],
     }

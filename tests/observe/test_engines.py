@@ -12,13 +12,12 @@ from martlet.core.errors import WarehouseError
 from martlet.core.types import Column, parse_type
 from martlet.observe.mart import observe_mart
 from martlet.observe.profiling.choice import Wanted
-from martlet.observe.profiling.profiler import profile_tables
-from martlet.observe.recording.artifacts import DeclaredColumn, Node, ProfiledColumn
+from martlet.observe.recording.artifacts import DeclaredColumn, Dependencies, Node, ProfiledColumn
 from martlet.observe.recording.parts import Part
 from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.archive import Archive
 from martlet.observe.target.connection import Answer
-from tests.observe.engines import Direct, engine
+from tests.observe.engines import Direct, engine, profiled
 from tests.rig import zeta
 
 BIG, GIB = 9 * 10**18, 2**30
@@ -31,9 +30,14 @@ GUARDS = {
 }
 
 
-def wanted(name, database=None):
+def wanted(name, database=None, parents=()):
     node = Node(name, "model", database=database, schema="shop", columns={"word": DeclaredColumn()})
+    node.depends_on = Dependencies(list(parents))
     return Wanted(name, node, True, None, 5)
+
+
+def with_figures(tables):
+    return {name: [c.name for c in t.columns if c.row_null is not None] for name, t in tables.items()}
 
 
 def assert_measured(table):
@@ -81,7 +85,7 @@ def test_profile(connection):
         ]
     )
     database = "db" if connection.type == "snowflake" else None
-    tables, _ = profile_tables(connection, [wanted("orders", database), wanted("absent", database)], 10)
+    tables, _ = profiled(connection, [wanted("orders", database), wanted("absent", database)])
     assert_measured(tables["orders"])
     assert tables["orders"].columns[2].data_type.lower() in ("varchar(9)", "text(9)")
     assert tables["orders"].columns[2].column_values == (
@@ -104,7 +108,7 @@ def test_a_wide_table_is_split():
     columns = ", ".join(f"{n} AS c{n}" for n in range(300))
     duck.execute(f"CREATE SCHEMA shop; CREATE TABLE shop.wide AS SELECT {columns}")
     target = Direct("duckdb", lambda sql: duck.execute(sql).fetchall())
-    tables, _ = profile_tables(target, [wanted("wide", "memory")], 10)
+    tables, _ = profiled(target, [wanted("wide", "memory")])
     assert [column.row_max for column in tables["wide"].columns] == list(range(300))
     assert max(sql.count(" AS c") for sql in target.statements) <= 1000
 
@@ -208,7 +212,7 @@ def counted(name):
 def test_bigquery_scans_stay_under_the_cap(dry_runs):
     sizes = {"large": 9 * GIB, "small": 2 * GIB, "external": 0}
     bigquery = Zeta(sizes, dry_runs)
-    tables, said = profile_tables(bigquery, [wanted(name, "p") for name in sizes], 10)
+    tables, said = profiled(bigquery, [wanted(name, "p") for name in sizes])
     assert_measured(tables["small"])
     assert (tables["large"].total_rowcount, tables["large"].rowcount_source) == (77, "metadata")
     assert (tables["large"].columns[0].row_null, tables["external"].total_rowcount) == (None, None)
@@ -218,7 +222,7 @@ def test_bigquery_scans_stay_under_the_cap(dry_runs):
 
 
 def test_bigquery_column_named_like_its_table():
-    tables, _ = profile_tables(Zeta({"word": GIB}), [wanted("word", "p")], 10)
+    tables, _ = profiled(Zeta({"word": GIB}), [wanted("word", "p")])
     assert_measured(tables["word"])
     assert tables["word"].columns[2].column_values == "A,a"
 
@@ -226,7 +230,7 @@ def test_bigquery_column_named_like_its_table():
 @pytest.mark.parametrize("guard", GUARDS)
 def test_bigquery_protected_columns_are_not_read(guard):
     bigquery = Zeta({"staff": GIB}, guarded=dict.fromkeys(("hashed", "word"), guard))
-    tables, said = profile_tables(bigquery, [wanted("staff", "p")], 10)
+    tables, said = profiled(bigquery, [wanted("staff", "p")])
     n, hashed, word, _ = tables["staff"].columns
     assert (n.row_max, hashed, word) == (
         1,
@@ -245,7 +249,7 @@ def test_bigquery_views_above_protected_columns_are_only_counted():
         "cut_short": [f"p.raw.open{n}" for n in range(50)],
     }
     bigquery = Zeta(dict.fromkeys(views, GIB), guarded={"pay.salary": "data_policies"}, views=views)
-    tables, said = profile_tables(bigquery, [wanted(name, "p") for name in views], 10)
+    tables, said = profiled(bigquery, [wanted(name, "p") for name in views])
     assert_measured(tables.pop("plain"))
     for table in tables.values():
         assert (table.total_rowcount, table.columns[1]) == (3, ProfiledColumn("hashed", "INT64"))
@@ -253,9 +257,36 @@ def test_bigquery_views_above_protected_columns_are_only_counted():
     assert sum("COLUMN_FIELD_PATHS" in sql for sql in bigquery.statements) == 2
 
 
+def test_bigquery_copies_of_protected_columns_are_not_read():
+    sources = {
+        place: Node(place.split(".")[1], "source", database="p", schema=place.split(".")[0])
+        for place in ("raw.staff", "raw.sta*", "raw.open", "denied.t", "gone.t")
+    }
+    copies = dict(zip(("copy", "sharded", "plain", "untold", "deferred"), sources, strict=True))
+    bigquery = Zeta(dict.fromkeys(copies, GIB // 2), guarded={"pay.hashed": "policy_tags"})
+    run = bigquery._run
+
+    def refuse(sql):
+        if "`denied`" in sql or "`gone`" in sql:
+            raise LookupError("Access Denied" if "`denied`" in sql else "Not found: Dataset p:gone")
+        return run(sql)
+
+    bigquery._run = refuse
+    tables, said = profiled(bigquery, [wanted(name, "p", [copies[name]]) for name in copies], sources)
+    assert with_figures(tables) == {
+        "copy": ["n", "word", "flag"],
+        "sharded": ["n", "word", "flag"],
+        "plain": ["n", "hashed", "word", "flag"],
+        "untold": [],
+        "deferred": ["n", "hashed", "word", "flag"],
+    }
+    assert "p.shop.untold" in said[1] and "p.denied.t: Access Denied" in said[1] and len(said) == 2
+    assert sum("COLUMN_FIELD_PATHS" in sql for sql in bigquery.statements) == 3
+
+
 def test_bigquery_bare_count_is_dry_run_again_only_if_that_can_tell_more():
     bigquery = Zeta({"plain": GIB, "view": GIB, "external": 0}, views={"view": []})
-    profile_tables(bigquery, list(map(counted, ("plain", "view", "external"))), 10)
+    profiled(bigquery, list(map(counted, ("plain", "view", "external"))))
     assert [named(sql) for sql in bigquery.estimated] == ["plain", "view", "external", "plain"]
 
 
@@ -269,9 +300,86 @@ def test_databricks_masks_are_read_from_the_description(mask, measured):
         return [[1] * sql.count(" AS c")]
 
     target = Direct("databricks", run)
-    tables, _ = profile_tables(target, [wanted("staff", "db")], 10)
+    tables, _ = profiled(target, [wanted("staff", "db")])
     assert [c.name for c in tables["staff"].columns if c.row_max] == measured
     assert len(tables["staff"].columns) == len(target.statements) == 2
+
+
+def test_databricks_masks_upstream_hold_for_a_copy_that_is_built_alone():
+    def run(sql):
+        if "`gone`" in sql:
+            raise LookupError("[TABLE_OR_VIEW_NOT_FOUND] The table or view cannot be found.")
+        masks = [("", ""), ("# Column Masks", ""), ("pay", "hide")] * ("`staff`" in sql)
+        return [("id", "int"), ("pay", "int"), *masks] if "DESCRIBE" in sql else [[1] * sql.count(" AS c")]
+
+    others = {name: wanted(name, "db").node for name in ("staff", "gone")}
+    tables, _ = profiled(Direct("databricks", run), [wanted("copy", "db", others)], others)
+    assert with_figures(tables) == {"copy": ["id"]}
+
+
+def snowflake(names):
+    """On DuckDB, with Snowflake's documented answers to a role that has no rights on policies.
+
+    PAY has a mask in STAFF and SECURE, and a tag in TAGGED. Only its owner gets the DDL of SECURE.
+    """
+    duck = duckdb.connect()
+    duck.execute("""
+        CREATE SCHEMA shop;
+        CREATE MACRO get_ddl(kind, name) AS CASE
+            WHEN name LIKE '%"SECURE"' THEN error('Object does not exist, or operation cannot be performed.')
+            WHEN name LIKE '%"STAFF"' THEN 'create TABLE STAFF (PAY INT WITH MASKING POLICY #unknown_policy)'
+            ELSE 'create TABLE T (ID INT, PAY INT)' END;
+        CREATE MACRO tag_references_all_columns(name, kind) AS TABLE
+            SELECT 'GOV' AS tag_database, 'TAGS' AS tag_schema, tag_name, column_name
+            FROM (VALUES ('PII', 'PAY'), ('TEAM', 'ID'), ('TEAM', 'PAY')) AS tags(tag_name, column_name)
+            WHERE name LIKE '%"TAGGED"'""")
+    for name in names:
+        duck.execute(f'CREATE TABLE shop.{name} AS SELECT 1 AS "ID", 90000 AS "PAY"')
+
+    def run(sql):
+        sqlglot.parse_one(sql, read="snowflake")
+        if sql.startswith("DESCRIBE"):
+            mask = "GOV.MASKS.HIDE" if re.search("STAFF|SECURE", sql) else None
+            middle = ("NUMBER(38,0)", "COLUMN", "Y", None, "N", "N", None, None, "A comment")
+            return [("ID", *middle, None, None), ("PAY", *middle, mask, None)]
+        if re.search(r"ALL_COLUMNS[^)]+BROKEN", sql):
+            raise LookupError("Insufficient privileges")
+        sql = re.sub(r"TABLE\([^(]+\.(TAG_REF[^)]+\))\)", r"\1", sql)
+        return duck.execute(sql.replace('"MEMORY".information_schema', "information_schema")).fetchall()
+
+    return Direct("snowflake", run)
+
+
+@pytest.mark.parametrize(
+    ("unmasked", "tagged", "named"),
+    [((), [], "GOV.TAGS.PII, GOV.TAGS.TEAM"), (("gov.tags.team",), ["ID"], "GOV.TAGS.PII")],
+)
+def test_snowflake_masks_and_tags_are_read_from_the_warehouse(unmasked, tagged, named):
+    parents = {"copy": ["staff", "absent"], "tagged_copy": ["tagged"]}
+    built = ["plain", "secure", "tagged", "broken", *parents]
+    tables, said = profiled(
+        snowflake([*built, "staff"]),
+        [wanted(name, "memory", parents.get(name, ())) for name in built],
+        {name: wanted(name, "memory").node for name in parents["copy"]},
+        unmasked_tags=unmasked,
+    )
+    assert with_figures(tables) == {
+        "plain": ["ID", "PAY"],
+        "secure": ["ID"],
+        "tagged": tagged,
+        "broken": [],
+        "copy": ["ID"],
+        "tagged_copy": tagged,
+    }
+    assert "Insufficient privileges" in said[1] and f": {named}. " in said[2]
+
+
+def test_snowflake_is_asked_about_a_hundred_models_within_the_budget():
+    names = ["staff", *(f"m{n}" for n in range(99))]
+    target = snowflake(names)
+    tables, _ = profiled(target, [wanted(name, "memory") for name in names])
+    assert sum(map(len, with_figures(tables).values())) == 199
+    assert len(target.statements) <= 110
 
 
 @pytest.mark.parametrize(("database", "columns"), [("Here", ["own"]), ("there", ["theirs"]), ("gone", [])])
@@ -287,14 +395,14 @@ def test_redshift_lists_the_table_of_the_right_database(database, columns):
     target = Direct("redshift", lambda sql: duck.execute(sql).fetchall())
     target.database = "here"
     node = Node("orders", "source", database=database, schema="shop")
-    tables, _ = profile_tables(target, [Wanted("orders", node, False)], 10)
+    tables, _ = profiled(target, [Wanted("orders", node, False)])
     assert [column.name for column in tables["orders"].columns] == columns
 
 
 @pytest.mark.parametrize(("dry_runs", "plain"), [(True, (3, "query")), (False, (77, "metadata"))])
 def test_bigquery_count_under_row_level_security_is_not_free(dry_runs, plain):
     bigquery = Zeta({"plain": 900 * GIB, "secured": 900 * GIB}, dry_runs, secured=["secured"])
-    tables, _ = profile_tables(bigquery, [counted("plain"), counted("secured")], 10)
+    tables, _ = profiled(bigquery, [counted("plain"), counted("secured")])
     assert [(t.total_rowcount, t.rowcount_source) for t in tables.values()] == [plain, (77, "metadata")]
     assert not any("`secured`" in sql for sql in bigquery.statements)
 
@@ -302,7 +410,7 @@ def test_bigquery_count_under_row_level_security_is_not_free(dry_runs, plain):
 @pytest.mark.parametrize(("dry_runs", "rows"), [(True, 3), (False, 154)])
 def test_bigquery_wildcard_source_has_the_columns_of_its_newest_table(dry_runs, rows):
     sizes = {"events_old": 6 * GIB, "events_new": 6 * GIB, "other_old": GIB, "events_*": 12 * GIB}
-    tables, _ = profile_tables(Zeta(sizes, dry_runs), [counted("events_*"), counted("absent_*")], 10)
+    tables, _ = profiled(Zeta(sizes, dry_runs), [counted("events_*"), counted("absent_*")])
     events = tables["events_*"]
     assert (events.table_name, len(events.columns), events.total_rowcount) == ("p.shop.events_*", 4, rows)
     assert tables["absent_*"].note == "The warehouse lists no such table."
@@ -359,6 +467,6 @@ def test_engines_that_cannot_run_here_get_sql_of_their_own(kind, dialect, types,
         return listed if width == 9 else [[1] * width]
 
     target = Direct(kind, run)
-    tables, _ = profile_tables(target, [wanted("orders", "db")], 10)
+    tables, _ = profiled(target, [wanted("orders", "db")])
     assert tables["orders"].note is None and len(target.statements) == 2
     assert has in target.statements[1] and not any(text in target.statements[1] for text in lacks)

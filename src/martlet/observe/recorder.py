@@ -204,9 +204,9 @@ class Recorder:
     def _profile(
         self, folder: Folder, target: Connection, wanted: Sequence[Wanted], settings: ObserveSettings
     ) -> Part:
-        assert folder.latest is not None
+        assert folder.latest is not None and folder.manifest is not None
         with self._workspace.progress.task(f"Profiling {counted(len(wanted), 'table')}", 1):
-            tables, sentences = profile_tables(target, wanted, settings.max_scan_gib)
+            tables, sentences = profile_tables(target, wanted, folder.manifest.everything, settings)
         self._say(*sentences)
         self.result.counts["profiled_tables"] = sum(bool(table.columns) for table in tables.values())
         profile = Profile(Metadata(now(), folder.latest.invocation_id), tables)

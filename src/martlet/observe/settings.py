@@ -64,6 +64,9 @@ class ObserveSettings(Section, frozen=True):
         _var("Distinct values to store of each documented text column.", "column_values_max", ge=0, le=1000),
     ] = 0
     max_scan_gib: Annotated[float, about("GiB that profiling one run may scan in BigQuery.", ge=0)] = 10
+    unmasked_tags: Annotated[
+        Names, about("Snowflake tags that carry no masking policy, as database.schema.tag.")
+    ] = ()
 
     history_in_target: Annotated[bool, about("Keep the history in the dbt target as well.")] = False
     target_schema: Annotated[

@@ -1,9 +1,8 @@
 """Which tables and columns are measured. The cost follows what ran."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from martlet.core.graphs import reached
 from martlet.observe.recording.artifacts import Manifest, Node, Result, meta_of
 from martlet.observe.recording.definitions import metric_columns, tested_node
 from martlet.observe.recording.parts import whole
@@ -12,17 +11,13 @@ from martlet.observe.settings import ObserveSettings
 
 @dataclass(frozen=True)
 class Wanted:
-    """Types are always read. `columns` has the lower-case names to measure, or is None for all.
-
-    `beneath` has, for a view, the nodes that it reads when it is queried.
-    """
+    """Types are always read. `columns` has the lower-case names to measure, or is None for all."""
 
     node_id: str
     node: Node
     count: bool
     columns: Collection[str] | None = ()
     most_values: int = 0
-    beneath: Mapping[str, Node] = field(default_factory=dict)
 
     @property
     def has_figures(self) -> bool:
@@ -40,7 +35,6 @@ def choose(manifest: Manifest, results: Sequence[Result], settings: ObserveSetti
     watched = set(map(tested_node, tests))
     projects = settings.projects or [manifest.project_name]
     in_metrics = metric_columns(manifest)
-    views = {key: set(node.parents) for key, node in nodes.items() if _shows_its_parents(node)}
     wanted = []
     for node_id, node in nodes.items():
         monitored = node.package_name in projects or projects == [None]
@@ -54,8 +48,7 @@ def choose(manifest: Manifest, results: Sequence[Result], settings: ObserveSetti
         elif node_id in built and monitored and _is_profiled(node, settings):
             counted = settings.track_model_rowcounts and _is_under(node, settings.model_rowcount_paths)
             columns = _columns(node, settings, in_metrics.get(node_id, set()))
-            beneath = {key: nodes[key] for key in reached(views.get(node_id, ()), views) if key in nodes}
-            wanted.append(Wanted(node_id, node, counted or node_id in watched, *columns, beneath))
+            wanted.append(Wanted(node_id, node, counted or node_id in watched, *columns))
         elif node_id in watched:
             wanted.append(Wanted(node_id, node, True))
     return wanted
@@ -70,10 +63,6 @@ def _read_by(ran: set[str], nodes: dict[str, Node]) -> set[str]:
             if parent in nodes and nodes[parent].materialized == "ephemeral":
                 waiting.append(parent)
     return found
-
-
-def _shows_its_parents(node: Node) -> bool:
-    return node.materialized == "ephemeral" or "view" in (node.materialized or "")
 
 
 def _is_profiled(node: Node, settings: ObserveSettings) -> bool:

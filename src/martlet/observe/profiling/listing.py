@@ -14,12 +14,18 @@ from martlet.observe.target.flavours import Flavour
 # Oracle takes 1,000 items in a list.
 _MOST_NAMES = 1000
 _MASKS = "# Column Masks"
+NO_TABLE = "The warehouse lists no such table."
 
 
 def relation(node: Node, flavour: Flavour) -> str:
     """An old dbt leaves `relation_name` out for some nodes."""
     parts = filter(None, (node.database, node.schema, node.table))
     return node.relation_name or ".".join(map(flavour.name, parts))
+
+
+def database(node: Node, flavour: Flavour) -> str:
+    quoted = flavour.quote(node.database or "")
+    return quoted if quoted in (node.relation_name or "") else flavour.name(node.database or "")
 
 
 def dataset(node: Node, flavour: Flavour) -> str:
@@ -82,13 +88,12 @@ def _section(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
 
 
 def _listing(first: Node, names: Sequence[str], flavour: Flavour, connected: str | None) -> Select:
-    database = first.database or ""
-    quoted = flavour.quote(database)
-    is_elsewhere = database.lower() not in ("", (connected or "").lower())
+    catalog = (first.database or "").lower()
+    is_elsewhere = catalog not in ("", (connected or "").lower())
     sql = str((is_elsewhere and flavour.listing_elsewhere) or flavour.listing).format(
-        database=quoted if quoted in (first.relation_name or "") else flavour.name(database),
+        database=database(first, flavour),
         dataset=dataset(first, flavour),
-        catalog=flavour.string(database.lower()),
+        catalog=flavour.string(catalog),
         schema=flavour.string(str(first.schema).lower()),
         tables=", ".join(sorted({flavour.string(name.lower()) for name in names})),
     )
@@ -104,5 +109,5 @@ def _spelled(kind: str, length: float | None, precision: float | None, scale: fl
 
 
 def _table(node: Node, columns: Sequence[Sequence[str]], error: str | None) -> ProfiledTable:
-    note = None if columns else error or "The warehouse lists no such table."
+    note = None if columns else error or NO_TABLE
     return ProfiledTable(str(node.table_name), [ProfiledColumn(c[0], c[1]) for c in columns], note=note)

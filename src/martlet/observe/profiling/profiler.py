@@ -1,6 +1,6 @@
 """Measures tables in one query each. When one fails, it is split until only the bad column is lost."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from martlet.core.errors import WarehouseError
@@ -8,16 +8,19 @@ from martlet.core.wording import counted
 from martlet.observe.profiling.budget import OVER_CAP, UNSIZED, Budget
 from martlet.observe.profiling.choice import Wanted
 from martlet.observe.profiling.listing import list_columns, relation
+from martlet.observe.profiling.masks import read_masks
 from martlet.observe.profiling.protection import (
     ABOVE_PROTECTED,
     PROTECTED,
+    Lineage,
     Withheld,
     withheld_by_masks,
     withheld_in_bigquery_views,
 )
 from martlet.observe.profiling.scans import MOST_COLUMNS, Scan, ValuesScan, kind_of
 from martlet.observe.profiling.storage import read_storage
-from martlet.observe.recording.artifacts import ProfiledTable
+from martlet.observe.recording.artifacts import Node, ProfiledTable
+from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.connection import Connection
 from martlet.observe.target.flavours import Flavour, flavour_of
 
@@ -40,9 +43,9 @@ class _Notes:
 
 
 def profile_tables(
-    connection: Connection, wanted: Sequence[Wanted], max_scan_gib: float
+    connection: Connection, wanted: Sequence[Wanted], nodes: Mapping[str, Node], settings: ObserveSettings
 ) -> tuple[dict[str, ProfiledTable], list[str]]:
-    """The tables by node id, and sentences about them."""
+    """The tables by node id, and sentences about them. `nodes` is the whole project."""
     flavour = flavour_of(connection.type)
     is_capped = connection.type == "bigquery"
     stored = read_storage(connection, flavour, wanted) if is_capped else {}
@@ -54,8 +57,12 @@ def profile_tables(
             f"No table could be read, such as {first.table_name}: {first.note} Try `dbt debug`."
         )
     readable = [item for item in wanted if tables[item.node_id].columns]
-    budget = Budget(connection, stored, max_scan_gib * 2**30) if is_capped else None
-    withheld, notes = withheld_by_masks(readable, masked), _Notes(tables.values())
+    budget = Budget(connection, stored, settings.max_scan_gib * 2**30) if is_capped else None
+    measured = {item.node_id: item.node for item in readable if item.has_figures}
+    lineage = Lineage(nodes)
+    upstream = {key: nodes[key] for key in sorted(lineage.upstream(measured)) if nodes[key].table}
+    masks = read_masks(connection, flavour, measured, upstream, (tables, masked), settings.unmasked_tags)
+    withheld, notes = dict(withheld_by_masks(tables, lineage, masks)), _Notes(tables.values())
     if is_capped:
         views = [item for item in readable if item.has_figures and item.node.table_name not in stored]
         withheld.update(withheld_in_bigquery_views(connection, flavour, views))
@@ -88,7 +95,8 @@ def profile_tables(
             table.total_rowcount = table.rowcount_source = None
         elif table.total_rowcount is None and table.table_name in stored:
             table.total_rowcount, table.rowcount_source = stored[table.table_name].rows, "metadata"
-    return tables, _sentences(list(tables.values()), budget, notes)
+    tags = sorted({tag for found in masks.values() for tag in found.tags})
+    return tables, _sentences(list(tables.values()), budget, notes, tags)
 
 
 def _scans(
@@ -128,7 +136,9 @@ def _run(
     return failed
 
 
-def _sentences(tables: Sequence[ProfiledTable], budget: Budget | None, notes: _Notes) -> list[str]:
+def _sentences(
+    tables: Sequence[ProfiledTable], budget: Budget | None, notes: _Notes, tags: Sequence[str]
+) -> list[str]:
     measured = sum(column.row_null is not None for table in tables for column in table.columns)
     scanned = f", scanning at most {budget.scanned_bytes / 2**30:,.2f} GiB" if budget else ""
     sentences = [
@@ -144,4 +154,9 @@ def _sentences(tables: Sequence[ProfiledTable], budget: Budget | None, notes: _N
     sentences += [f"Not measured in {table.table_name}: {table.note}" for table in troubled[:5]]
     if troubled[5:]:
         sentences.append(f"The note column of the observations view has {len(troubled) - 5:,} more.")
+    if tags:
+        sentences.append(
+            f"Columns with these tags are not read, as a tag may carry a mask: {', '.join(tags)}. "
+            'List those that carry none in "observe.unmasked_tags".'
+        )
     return sentences

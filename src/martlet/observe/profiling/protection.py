@@ -1,24 +1,22 @@
 """Which columns get no figures. A minimum is a value, and history is open to people whom a mask keeps out."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from martlet.core.graphs import reached
 from martlet.observe.profiling.choice import Wanted
 from martlet.observe.profiling.listing import relation
-from martlet.observe.recording.artifacts import Node, meta_of
+from martlet.observe.profiling.masks import Masks, protected_fields
+from martlet.observe.recording.artifacts import Node, ProfiledTable, meta_of
 from martlet.observe.target.connection import Connection, Select
-from martlet.observe.target.flavours import BIGQUERY_PROTECTED, Flavour
+from martlet.observe.target.flavours import Flavour
 
-PROTECTED = "Columns with a policy tag or a mask are not read."
+PROTECTED = "Columns with a policy tag or a mask, here or upstream, are not read."
 ABOVE_PROTECTED = "Columns are not read: the view selects from a table with a policy tag or a mask."
 _UNTOLD = "Columns are not read, as a table beneath the view may be protected: {}"
+_UNKNOWN = "Columns are not read, as Martlet cannot learn the masks of {}: {}"
 _MOST_REFERENCES = 50
-# COLUMNS leaves out what protects a struct's field, which a view can show as a column.
-_PROTECTED_TABLES = (
-    "SELECT DISTINCT table_name AS c0 FROM {}.INFORMATION_SCHEMA.COLUMN_FIELD_PATHS AS listed "
-    f"WHERE {BIGQUERY_PROTECTED}"
-)
 
 
 class Withheld(NamedTuple):
@@ -31,26 +29,54 @@ class Withheld(NamedTuple):
         return self.columns is None or column.lower() in self.columns
 
 
-def withheld_by_masks(wanted: Sequence[Wanted], listed: Mapping[str, set[str]]) -> dict[str, Withheld]:
-    """By node id. `listed` has the columns that the warehouse lists as protected.
+class Lineage:
+    """What each node of a project reads, however indirectly."""
+
+    def __init__(self, nodes: Mapping[str, Node]) -> None:
+        self.nodes = nodes
+        self._parents = {key: {p for p in node.parents if p in nodes} for key, node in nodes.items()}
+        self._shown = {key: self._parents[key] for key, node in nodes.items() if _shows_its_parents(node)}
+
+    def upstream(self, ids: Iterable[str]) -> set[str]:
+        return reached((parent for key in ids for parent in self._parents[key]), self._parents)
+
+    def beneath(self, node_id: str) -> set[str]:
+        """What a view reads when it is queried."""
+        return reached(self._shown.get(node_id, ()), self._shown)
+
+
+def _shows_its_parents(node: Node) -> bool:
+    return node.materialized == "ephemeral" or "view" in (node.materialized or "")
+
+
+def withheld_by_masks(
+    tables: Mapping[str, ProfiledTable], lineage: Lineage, masks: Mapping[str, Masks]
+) -> Iterator[tuple[str, Withheld]]:
+    """With node ids. A copy has no mask of its own, so a name that is protected upstream is withheld.
 
     Nothing tells which of a view's columns come from a protected one, so all are withheld.
     """
+    own = {key: _protected_names(node, masks.get(key, Masks())) for key, node in lineage.nodes.items()}
+    copied = {key: {path.rpartition(".")[2] for path in paths} | paths for key, paths in own.items() if paths}
+    errors = {key: found.error for key, found in masks.items() if found.error}
+    for key, table in tables.items():
+        upstream = lineage.upstream([key]) if copied or errors else set()
+        if copied.keys() & lineage.beneath(key):
+            yield key, Withheld(ABOVE_PROTECTED)
+        elif unknown := min(errors.keys() & {key, *upstream}, default=None):
+            yield key, Withheld(_UNKNOWN.format(lineage.nodes[unknown].table_name, errors[unknown]))
+        else:
+            names = own[key].union(*(copied[other] for other in copied.keys() & upstream))
+            yield key, Withheld(PROTECTED, names & {column.name.lower() for column in table.columns})
 
-    def masked(node_id: str, node: Node) -> set[str]:
-        declared = (
-            name
-            for name, column in (node.columns or {}).items()
-            if column.column_mask or meta_of(column).get("masking_policy")
-        )
-        return {name.strip('`"').lower() for name in (*declared, *listed.get(node_id, ()))}
 
-    return {
-        item.node_id: Withheld(ABOVE_PROTECTED)
-        if any(masked(*pair) for pair in item.beneath.items())
-        else Withheld(PROTECTED, masked(item.node_id, item.node))
-        for item in wanted
-    }
+def _protected_names(node: Node, masks: Masks) -> set[str]:
+    declared = (
+        name
+        for name, column in (node.columns or {}).items()
+        if column.column_mask or meta_of(column).get("masking_policy")
+    )
+    return {name.strip('`"').lower() for name in (*declared, *masks.columns)}
 
 
 def withheld_in_bigquery_views(
@@ -60,12 +86,11 @@ def withheld_in_bigquery_views(
     answers = connection.references([Select(f"SELECT * FROM {relation(v.node, flavour)}") for v in views])
     if answers is None:
         return
-    datasets = sorted({tuple(row[:2]) for answer in answers for row in answer.rows})
-    selects = [Select(_PROTECTED_TABLES.format(".".join(map(flavour.quote, d))), 1) for d in datasets]
-    protected = dict(zip(datasets, connection.read(selects), strict=True))
+    datasets = {tuple(row[:2]): ".".join(map(flavour.quote, row[:2])) for a in answers for row in a.rows}
+    protected = protected_fields(connection, datasets.values())
     for view, answer in zip(views, answers, strict=True):
         beneath = [
-            (name, protected[project, dataset])
+            (name, protected[datasets[project, dataset]])
             for project, dataset, name in answer.rows
             if f"{project}.{dataset}.{name}" != view.node.table_name
         ]

@@ -1,11 +1,10 @@
 """SQL through `dbt show`, for a dbt with no adapter to import. A call takes seconds, so each does much."""
 
 import json
-import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,9 +12,7 @@ from typing import Any
 from martlet.core.errors import WarehouseError, scratch_failed
 from martlet.observe.target.connection import Answer, Connection, Select, located
 from martlet.observe.target.site import Site
-
-# One argument may have 128 KiB on Linux, and a whole command 32 KiB on Windows.
-_MOST_BYTES = 24_000 if os.name == "nt" else 100_000
+from martlet.observe.target.unions import read_in_unions
 
 
 class DbtShow(Connection):
@@ -41,22 +38,7 @@ class DbtShow(Connection):
         )
 
     def read(self, selects: Sequence[Select]) -> list[Answer]:
-        answers: dict[int, Answer] = {}
-        for batch in _batches(selects):
-            answers |= self._read_together(batch)
-        return [answers[number] for number in range(len(selects))]
-
-    def _read_together(self, batch: dict[int, Select]) -> dict[int, Answer]:
-        numbers = list(batch)
-        if len(batch) == 1:
-            return {numbers[0]: self._show(batch[numbers[0]].sql)}
-        width = max(select.width for select in batch.values())
-        answer = self._show("\nUNION ALL\n".join(_member(n, select, width) for n, select in batch.items()))
-        if answer.error:
-            halves = numbers[: len(numbers) // 2], numbers[len(numbers) // 2 :]
-            found = [self._read_together({n: batch[n] for n in half}) for half in halves]
-            return found[0] | found[1]
-        return {n: Answer([row[1 : 1 + batch[n].width] for row in answer.rows if row[0] == n]) for n in batch}
+        return read_in_unions(selects, self._show)
 
     def _show(self, sql: str) -> Answer:
         site = self._site
@@ -88,28 +70,6 @@ class DbtShow(Connection):
         if answer.error and is_first and self.probe():
             raise WarehouseError(f"`dbt show` failed: {answer.error}")
         return answer
-
-
-def _batches(selects: Sequence[Select]) -> Iterator[dict[int, Select]]:
-    groups: dict[object, dict[int, Select]] = {}
-    for number, select in enumerate(selects):
-        groups.setdefault(select.filler or select.width or select, {})[number] = select
-    for group in groups.values():
-        width = max(select.width for select in group.values())
-        batch: dict[int, Select] = {}
-        size = 0
-        for number, select in group.items():
-            more = len(_member(number, select, width).encode())
-            if batch and (size + more > _MOST_BYTES or not width):
-                yield batch
-                batch, size = {}, 0
-            batch[number], size = select, size + more
-        yield batch
-
-
-def _member(number: int, select: Select, width: int) -> str:
-    columns = (f"c{n}" if n < select.width else f"{select.filler} AS c{n}" for n in range(width))
-    return f"SELECT {number} AS n, {', '.join(columns)} FROM ({select.sql}) s{number}"
 
 
 def _parsed(out: bytes, err: bytes) -> Answer:
