@@ -163,7 +163,7 @@ class Evidence:
         found = {}
         for row in self.storage:
             usd = row["physical_usd" if row["storage_billing_model"] == "PHYSICAL" else "logical_usd"]
-            if usd and not row["is_deleted"] and row["table_type"] not in ("CLONE", "SNAPSHOT"):
+            if usd and not row["is_deleted"] and not row["shares_bytes"]:
                 table = f"{row['dataset_name']}.{row['table_id']}"
                 found[table] = Claim(row["dataset_name"], table, usd)
         return found

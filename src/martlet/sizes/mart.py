@@ -16,8 +16,14 @@ SIZE_COLUMNS = MODELS[SIZES].columns
 SEVEN = tuple(column.name for column in SIZE_COLUMNS[:7])
 TABLE_KEY = ("project_id", "dataset", "table")
 table_key = itemgetter(*TABLE_KEY)
+_UNPRICED_TYPES = {
+    # These pay only for what their base table no longer shares, which no count here gives.
+    "sharing_types": ("CLONE", "SNAPSHOT"),
+    # Cloud Storage bills a managed Iceberg table's files.
+    "cloud_storage_types": ("BIGLAKE",),
+}
 
 
 def sizes_mart(settings: SizesSettings, schema: str) -> Mart:
-    prices = asdict(settings.usd_per_gib_month)
-    return Mart(schema, MODELS, {f"usd_{kind}": float(price) for kind, price in prices.items()})
+    prices = {f"usd_{kind}": float(price) for kind, price in asdict(settings.usd_per_gib_month).items()}
+    return Mart(schema, MODELS, {**prices, **_UNPRICED_TYPES})

@@ -116,10 +116,7 @@ def storage_models(evidence: Evidence) -> Iterator[Finding]:
     vague = []
     for dataset, group in groupby(evidence.storage, itemgetter("dataset_name")):
         tables = list(group)
-        if any(
-            None in (t["logical_usd"], t["physical_usd"]) or t["table_type"] in ("CLONE", "SNAPSHOT")
-            for t in tables
-        ):
+        if any(None in (t["logical_usd"], t["physical_usd"]) or t["shares_bytes"] for t in tables):
             vague.append(dataset)
             continue
         prices = {

@@ -9,7 +9,7 @@ WITH latest AS (
 SELECT
   CONCAT(project_id, '.', dataset) AS dataset_name,
   `table` AS table_id,
-  table_type,
+  COALESCE(table_type IN UNNEST(@sharing_types), FALSE) AS shares_bytes,
   COALESCE(is_deleted, FALSE) AS is_deleted,
   storage_billing_model,
   IF(
@@ -23,6 +23,5 @@ SELECT
   ) / 1073741824 AS physical_usd
 FROM latest
 WHERE size_date > DATE_SUB(newest_date, INTERVAL 7 DAY)
-  -- Cloud Storage bills a managed Iceberg table's files.
-  AND table_type IS DISTINCT FROM 'BIGLAKE'
+  AND NOT COALESCE(table_type IN UNNEST(@cloud_storage_types), FALSE)
 ORDER BY dataset_name, size_date, table_id

@@ -12,9 +12,7 @@ SELECT
     ),
     active_logical_bytes + long_term_logical_bytes
   ) AS usd_per_gib,
-  -- A clone or snapshot pays only for what its base table no longer shares, which no count here gives.
-  -- Cloud Storage bills a managed Iceberg table.
-  is_deleted OR table_type IN ('CLONE', 'SNAPSHOT', 'BIGLAKE') AS is_unpriced
+  is_deleted OR table_type IN UNNEST(@sharing_types) OR table_type IN UNNEST(@cloud_storage_types) AS is_unpriced
 FROM table_storage
 WHERE size_date <= @last_day
 QUALIFY ROW_NUMBER() OVER (PARTITION BY project_id, dataset, `table` ORDER BY size_date DESC) = 1
