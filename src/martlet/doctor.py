@@ -13,7 +13,6 @@ from martlet.core.sources import Address
 from martlet.metrics.api import Metrics
 from martlet.metrics.catalog import BUILT_IN, Unusable
 from martlet.runner.result import Capability
-from martlet.sizes.api import EVERY_BUILD
 from martlet.warehouse.query import Query
 from martlet.warehouse.workspace import Workspace
 
@@ -63,14 +62,14 @@ def _warehouse(workspace: Workspace) -> Verdict:
 def _sources(workspace: Workspace, capability: Capability) -> Verdict:
     if not (sources := capability.configured_sources):
         return None
-    steps = capability.build(dry_run=True).steps
+    plan = capability.build(dry_run=True)
     # A dry run only names what a build would measure.
-    for step in steps:
-        if step["dates"] == EVERY_BUILD and (address := Address.parse(step["model"])):
+    for source in plan.measured:
+        if address := Address.parse(source):
             from martlet.sizes.remote import reach
 
             reach(workspace, address)
-    waiting = any(step["dates"] != EVERY_BUILD for step in steps)
+    waiting = any(step["model"] not in plan.measured for step in plan.steps)
     return "ok", f"{', '.join(sources)} can be read" + (
         "; `martlet build` has work to do." if waiting else "."
     )

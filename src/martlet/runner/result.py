@@ -27,6 +27,8 @@ class BuildResult:
     spend: Spend | None = None
     counts: dict[str, int] = field(default_factory=dict)
     summary: list[str] = field(default_factory=list)
+    # In a dry run, the steps that no build leaves done: their data is measured as it is at the time.
+    measured: list[str] = field(default_factory=list)
 
     def sentences(self, dry_run: bool) -> list[str]:
         """The summary, and last what the build itself cost."""

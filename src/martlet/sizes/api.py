@@ -25,8 +25,6 @@ from martlet.sizes.settings import SizesSettings
 from martlet.warehouse.query import Query
 from martlet.warehouse.workspace import Workspace
 
-# The dates of a step that no build leaves done: data is measured as it is at the time.
-EVERY_BUILD = "now"
 _MOST_CONCURRENT = 300
 
 _NO_SOURCE = (
@@ -109,9 +107,10 @@ class Sizes:
             with building(workspace, self.mart, options) as build:
                 for file in build.files.unread(files):
                     build.note_load(str(file), "all dates")
-                for source in (*data, *addresses):
-                    build.note_load(str(source), EVERY_BUILD)
-                found.build = build.finish()
+                measured = [str(source) for source in (*data, *addresses)]
+                for source in measured:
+                    build.note_load(source, "now")
+                found.build = replace(build.finish(), measured=measured)
             return found
         if output is not None:
             place = output if isinstance(output, Address) else Address.parse(os.fspath(output))
