@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.advice.world import audited, job, load, unpriced
+from martlet.report.sections import dbt, sizes
+from tests.advice.world import audited, job, load, load_sizes, size, unpriced
 from tests.cost.logs import ROBOT
 from tests.ga4 import export
 from tests.observe.runs import model, result, write_run
@@ -141,3 +142,23 @@ def test_purchases_of_unknown_value_are_not_worth_nothing(browser, project):
         expect(tile(page, "Revenue")).to_have_text("\N{EN DASH}")
         revenue = {row[0]: row[-1] for row in cells(page, "channels")}
         assert revenue == {"Organic Search": "\N{EN DASH}", "Direct": "$0.00"}
+
+
+def test_totals_count_what_is_not_listed(browser, project, monkeypatch):
+    monkeypatch.setattr(dbt, "MOST_RUNS", 1)
+    monkeypatch.setattr(sizes, "MOST_FIELDS", 1)
+    orders = model("orders")
+    for day, statuses in ((0, ["error"]), (0.1, ["success"]), (1, []), (2, ["success"])):
+        write_run(project.folder, day, [orders], [result(orders, status) for status in statuses])
+    project.observe.record(project.folder / "runs")
+    load_sizes(project, [size("raw", "heavy", 100, 1), size("raw", "light", 1, 1)])
+    load_sizes(project, [size("raw", "heavy", 101, 15), size("raw", "light", 41, 15)])
+    with opened(browser, project.report.write(project.folder / "report.html")) as page:
+        assert "2 of 3 runs had no failure" in page.locator("#view").text_content()
+        visit(page, "runs")
+        assert len(cells(page, "runs")) == 1
+        assert [tile(page, label).text_content() for label in ("Runs", "With a failure")] == ["3", "1"]
+        page.get_by_label("Last day").fill("2026-03-03")
+        expect(tile(page, "Runs")).to_have_text("2")
+        visit(page, "sizes")
+        assert tile(page, "Grew most").text_content() == "+40.0 GiB"

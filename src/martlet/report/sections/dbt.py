@@ -16,6 +16,7 @@ def read(observe: Reader) -> Section:
     steps = _with_versions(observe.read("run_steps", invocations=_with_timelines(runs) or [""]))
     return {
         "runs": runs,
+        "days": observe.read("run_days"),
         "steps": Rows.of((column for column in steps.columns if column != "node_id"), steps),
         "nodes": _with_versions(observe.read("lineage")),
         "changes": _with_versions(observe.read("recent_changes", most=MOST_CHANGES)),

@@ -21,4 +21,8 @@ def read(sizes: Reader) -> Section:
     heaviest = dict.fromkeys(
         row["table_name"] for row in sorted(fields, key=lambda r: -(r["table_bytes"] or 0))
     )
-    return {"fields": fields, "trend": sizes.read("table_trend", names=list(heaviest)[:TREND_TABLES] or [""])}
+    return {
+        "fields": fields,
+        "grown": sizes.read("most_grown", given),
+        "trend": sizes.read("table_trend", names=list(heaviest)[:TREND_TABLES] or [""]),
+    }

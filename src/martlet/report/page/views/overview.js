@@ -26,7 +26,7 @@ function trendTile() {
 function healthTile() {
   const { trouble, checked } = data.findings;
   const run = data.dbt.runs.find(({ id }) => id === checked[0].id);
-  if (run && !trouble.length && !data.dbt.runs.some(didWork)) return tile("Pipeline health", "–", "No results of a build are recorded");
+  if (run && !trouble.length && !data.dbt.days.length) return tile("Pipeline health", "–", "No results of a build are recorded");
   const tone = trouble.some(({ kind }) => kind === "failure") ? "bad" : trouble.length ? "warn" : "good";
   const detail = run ? `In the dbt ${run.command ?? "run"} of ${moment(run.started)}` : "In the latest dbt build";
   return tile("Pipeline health", trouble.length ? counted(trouble.length, "finding") : "No findings", detail, tone);
@@ -47,10 +47,9 @@ function topTrouble() {
   const { trouble } = data.findings;
   const items = trouble.slice(0, 4).map((finding) =>
     listItem(troubleSubject(finding), finding.detail, troublePill(finding.kind)));
-  const runs = inRange(data.dbt.runs).filter(didWork);
-  const clean = runs.filter((run) => !hasFailed(run)).length;
-  const record = runs.length > 0 && listItem(`${count(clean)} of ${counted(runs.length, "run")} had no failure`,
-    span(runs.at(-1).day, runs[0].day), h("strong", {}, percent(clean / runs.length)));
+  const { runs, failed, dates } = runTotals();
+  const record = runs > 0 && listItem(`${count(runs - failed)} of ${counted(runs, "run")} had no failure`,
+    dates, h("strong", {}, percent((runs - failed) / runs)));
   return card({ title: "Pipeline health", half: true, beside: link("All runs", "runs") },
     !items.length && note("Nothing was found in what has been recorded."),
     h("ul.list", {}, items, record));

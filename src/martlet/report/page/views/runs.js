@@ -1,13 +1,16 @@
 // dbt's runs, what is wrong with the latest, and a run's timeline.
 const FAILED = ["error", "fail", "runtime error", "partial success"];
-const hasFailed = (run) => run.failed > 0 || run.exit_code > 0;
-const didWork = (run) => run.nodes > 0 || run.exit_code > 0;
 const statusTone = (status) => (FAILED.includes(status) ? "bad" : status === "warn" ? "warn" : status === "skipped" ? "" : "good");
 const troublePill = (kind) => pill(words(kind), kind === "failure" ? "bad" : "warn");
 const troubleSubject = (finding) => finding.name + (finding.column_name ? `.${finding.column_name}` : "");
 
+function runTotals() {
+  const days = inRange(data.dbt.days);
+  return { runs: total(days, "runs"), failed: total(days, "failed"), dates: days.length > 0 && span(days[0].day, days.at(-1).day) };
+}
+
 function runResult(run) {
-  if (hasFailed(run)) return pill(run.failed ? `${count(run.failed)} failed` : `Exit code ${run.exit_code}`, "bad");
+  if (run.has_failed) return pill(run.failed ? `${count(run.failed)} failed` : `Exit code ${run.exit_code}`, "bad");
   return run.warned ? pill(counted(run.warned, "warning"), "warn") : pill("Passed", "good");
 }
 
@@ -47,7 +50,7 @@ function runChart(runs, choose) {
     customdata: own.map((run) => `${moment(run.started)}: ${duration(run.seconds)}`), hovertemplate: "%{customdata}<extra></extra>",
   });
   const ends = [addDays(runs.at(-1).day, -1), addDays(runs[0].day, 2)];
-  return chart("How long each run took", [trace("Passed", "c0", runs.filter((run) => !hasFailed(run))), trace("Failed", "bad", runs.filter(hasFailed))],
+  return chart("How long each run took", [trace("Passed", "c0", runs.filter((run) => !run.has_failed)), trace("Failed", "bad", runs.filter((run) => run.has_failed))],
     { height: 220, xaxis: { ...dateAxis(ends), range: ends }, yaxis: { ticksuffix: " min" } }, (point) => choose(point.id));
 }
 
@@ -57,7 +60,8 @@ views.runs = {
   needs: "dbt",
   isDated: true,
   draw() {
-    const runs = inRange(data.dbt.runs).filter(didWork);
+    const runs = inRange(data.dbt.runs).filter((run) => run.did_work);
+    const all = runTotals();
     const { trouble, checked: [{ unjudged }] } = data.findings;
     const findings = card({ title: "Findings in the latest build" },
       table("findings", [
@@ -66,16 +70,18 @@ views.runs = {
           (names.join(", ") || "–") + (affected > names.length ? ` and ${count(affected - names.length)} more` : "")),
       ], trouble, { filter: trouble.length > 8 }),
       note(`${unjudged ? `${counted(unjudged, "figure")} had too little history to be judged. ` : ""}For dbt's own messages, run martlet observe check.`));
-    if (!runs.length) return [findings, card({ title: "Runs" }, note("No runs in these dates."))];
+    if (!all.runs) return [findings, card({ title: "Runs" }, note("No runs in these dates."))];
+    const summary = tiles(healthTile(), tile("Runs", count(all.runs), all.dates),
+      tile("With a failure", count(all.failed), `${percent(all.failed / all.runs)} of runs`),
+      runs[0] && tile("Latest run took", duration(runs[0].seconds), counted(runs[0].nodes, "node")));
+    if (!runs.length) return [summary, findings, card({ title: "Runs" }, note("Only the newest 1,000 invocations are listed."))];
     const panel = h("div.table");
     const show = (id) => replace(panel, timeline(runs.find((run) => run.id === id)));
     const menu = picker("Run", runs.map((run) => [run.id, `${moment(run.started)}, ${run.command ?? "run"}`]), runs[0].id, show);
     const choose = (id) => show((menu.value = id)).scrollIntoView({ block: "nearest" });
-    const failed = runs.filter(hasFailed).length;
     show(runs[0].id);
     return [
-      tiles(healthTile(), tile("Runs", count(runs.length), span(runs.at(-1).day, runs[0].day)),
-        tile("With a failure", count(failed), `${percent(failed / runs.length)} of runs`), tile("Latest run took", duration(runs[0].seconds), counted(runs[0].nodes, "node"))),
+      summary,
       findings,
       card({ title: "Timeline", beside: menu }, panel),
       card({ title: "Runs" }, runChart(runs, choose), table("runs", [

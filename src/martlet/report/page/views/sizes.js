@@ -56,10 +56,9 @@ views.sizes = {
   lead: "Which columns weigh most, as last measured, and how they grew in about 30 days.",
   needs: "sizes",
   draw() {
-    const { fields } = data.sizes;
+    const { fields, grown: [grown] } = data.sizes;
     const [top] = fields;
     if (!top?.all_bytes) return howToGet("sizes");
-    const grown = fields.reduce((most, field) => (field.growth_bytes > (most?.growth_bytes ?? 0) ? field : most), null);
     const key = [...GROWTH_BANDS, [null, UNKNOWN_GROWTH, "unknown"]].map(([, color, text]) =>
       h("span.note", {}, h("span", { style: `color:${color}` }, " ■ "), text));
     return [
