@@ -241,12 +241,20 @@ def test_top_groups_queries_that_differ_only_in_literals(build):
         "SELECT a1 FROM `p.d.t_2` WHERE id IN (1, 2, 3) AND s = 'it\\'s -- secret' AND x > 1.5e3",
         '/* it\'s a note */ SELECT a1\n  FROM `p.d.t_2` WHERE id IN (-7) AND s = """x""" AND x > 2; -- done',
         "SELECT a2 FROM t WHERE s = 'cut off",
+        "SELECT a2 FROM t WHERE s = 'cut off",
+        "SELECT `it's 1` FROM t WHERE s = '`' AND `cut = 7",
+        None,
     ]
-    top = build(*(Job(str(n), query=query) for n, query in enumerate(queries))).cost.top("query")
-    assert [(row["query"], row["jobs"]) for row in top] == [
-        ("SELECT a1 FROM `p.d.t_2` WHERE id IN (?) AND s = ? AND x > ?", 2),
-        ("SELECT a2 FROM t WHERE s = ?", 1),
+    project = build(*(Job(str(n), 64 >> n, query=query) for n, query in enumerate(queries)))
+    shapes = [
+        ("SELECT a1 FROM `p.d.t_2` WHERE id IN (?) AND s = ? AND x > ?", 2, 600),
+        ("SELECT a2 FROM t WHERE s = ?", 2, 150),
+        ("SELECT `it's 1` FROM t WHERE s = ? AND `cut = ?", 1, 25),
+        ("(no query text)", 1, 12.5),
     ]
+    for limit, expected in ((None, shapes), (3, shapes), (2, [*shapes[:2], ("(2 others)", 2, 37.5)])):
+        top = project.cost.top("query", limit=limit)
+        assert [(row["query"], row["jobs"], row["cost_usd"]) for row in top] == expected
 
 
 def test_comments_and_indents_do_not_part_a_shape(build):

@@ -26,8 +26,13 @@ GROUPS = {
         FROM named_labels
         CROSS JOIN UNNEST(named_labels.names) AS name""",
     "query": """
-        SELECT *, COALESCE(query_shape, '(no query text)') AS name, 1 AS part
-        FROM statement_shapes""",
+        SELECT statement_totals.*, name, 1 AS part
+        FROM (
+          -- DISTINCT keeps DuckDB from holding the shapes in the join, to hash them later.
+          SELECT DISTINCT job_key, TO_HEX(MD5(COALESCE(query_shape, '(no query text)'))) AS name
+          FROM statement_shapes
+        )
+        JOIN statement_totals USING (job_key)""",
     "error": """
         SELECT job.*, IF(is_failed, error_result_message, '(no error)') AS name, 1 AS part
         FROM counted_jobs AS job""",
@@ -41,6 +46,7 @@ WITH parts AS ({parts}
 totals AS (
   SELECT
     name,
+    {shown} AS shown,
     {job_count} AS job_count,
     SUM(estimated_cost_usd * part) AS cost_usd,
     SUM(estimated_cost_usd) AS whole_jobs_cost_usd,
@@ -50,23 +56,38 @@ totals AS (
   GROUP BY name
 ),
 
--- Only these are sorted, since all the names of queries may come to gigabytes.
-leaders AS (
-  SELECT name, ROW_NUMBER() OVER (ORDER BY {order}) AS place
-  FROM (SELECT name, cost_usd, job_count FROM totals ORDER BY {order} LIMIT @most)
+ranked AS (
+  SELECT *, LEAST(ROW_NUMBER() OVER (ORDER BY ROUND(cost_usd, 9) DESC, job_count DESC, name), @most_rows) AS place
+  FROM totals
+),
+
+listed AS (
+  SELECT
+    place,
+    IF(COUNT(*) = 1, MAX(shown), CONCAT('(', CAST(COUNT(*) AS STRING), ' others)')) AS `{by}`,
+    SUM(cost_usd) AS cost_usd,
+    SAFE_DIVIDE(100 * SUM(ranked.cost_usd), SUM(SUM(ranked.cost_usd)) OVER ()) AS share_percent,{shared}
+    SUM(billed_tib) AS billed_tib,
+    SUM(slot_hours) AS slot_hours
+  FROM ranked
+  GROUP BY place
 )
 
-SELECT
-  IF(COUNT(*) = 1, MAX(name), CONCAT('(', CAST(COUNT(*) AS STRING), ' others)')) AS `{by}`,
-  SUM(cost_usd) AS cost_usd,
-  SAFE_DIVIDE(100 * SUM(totals.cost_usd), SUM(SUM(totals.cost_usd)) OVER ()) AS share_percent,{shared}
-  SUM(billed_tib) AS billed_tib,
-  SUM(slot_hours) AS slot_hours
-FROM totals
-LEFT JOIN leaders USING (name)
-GROUP BY place
-ORDER BY place IS NULL, place"""
-_ORDER = "ROUND(cost_usd, 9) DESC, job_count DESC, name"
+SELECT * EXCEPT (place)
+FROM {listed}
+ORDER BY place"""
+# All shapes may come to gigabytes, so they are added up by their hash, and listed by the key of a job.
+# This puts that job's shape in its place. The LIMIT tells DuckDB which side of the join to hold.
+_SHAPED = """(
+  WITH statements AS (
+    SELECT few.*, job_key, query_statement
+    FROM (SELECT * FROM listed LIMIT @most_rows) AS few
+    LEFT JOIN counted_jobs ON job_key = few.query
+  )
+  SELECT * EXCEPT (job_key, query_statement, query_shape)
+    REPLACE (IF(job_key IS NULL, query, COALESCE(query_shape, '(no query text)')) AS query)
+  FROM ({shapes})
+)"""
 _JOBS = "\n  SUM(job_count) AS jobs,"
 # A job is in several of these groups, so neither figure can be added up for the last row.
 _SHARED_JOBS = """
@@ -81,11 +102,13 @@ def breakdown(mart: Mart, by: str, window: Window, limit: int | None, label: str
         )
     if label is not None and by != "label":
         raise InputError("--label goes with --by label.")
+    is_query = by == "query"
     sql = _BREAKDOWN.format(
         parts=GROUPS[by],
         by=by,
         shared=_SHARED_JOBS if by in _SHARED else _JOBS,
-        job_count="SUM(runs)" if by == "query" else "COUNT(*)",
-        order=_ORDER,
+        shown="MIN(job_key)" if is_query else "name",
+        job_count="SUM(runs)" if is_query else "COUNT(*)",
+        listed=_SHAPED.format(shapes=mart.models["statement_shapes"].sql) if is_query else "listed",
     )
-    return mart.query(sql, {**window_params(window), "most": limit or 2**62, "label": label or ""})
+    return mart.query(sql, {**window_params(window), "most_rows": (limit or 2**62) + 1, "label": label or ""})

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 # A fixed name: under its own, a file called cost.duckdb would make `cost.jobs` ambiguous.
 _CATALOG = "martlet_store"
 _RESOURCES = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
+# DuckDB gives a scan a thread for each group of this size, whatever size the stored groups have.
+_READING = "READ_ONLY, ROW_GROUP_SIZE 2048"
 _ALL_TABLES = """SELECT concat_ws('.', nullif(table_schema, 'main'), table_name) AS name
     FROM information_schema.tables WHERE table_catalog = current_database() ORDER BY name"""
 _OUR_NAMES = {native: ours for ours, native in TYPE_NAMES.items()}
@@ -103,7 +105,7 @@ class DuckDB(Warehouse):
         while True:
             try:
                 created = write and self._create(path)
-                mode = f"ROW_GROUP_SIZE {self._group_rows}" if write else "READ_ONLY"
+                mode = f"ROW_GROUP_SIZE {self._group_rows}" if write else _READING
                 self._connection.execute(
                     f"ATTACH {self.dialect.string(str(path))} AS {_CATALOG} (TYPE duckdb, {mode})"
                 )

@@ -1,1 +1,2 @@
 kind: inline
+streamed: true

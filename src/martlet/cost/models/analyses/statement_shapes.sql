@@ -1,5 +1,5 @@
 -- Each row of `statements`, with its text's comments and literals taken out.
--- Each pass also matches what it must leave alone, since a comment can hold a quote and a string a `--`.
+-- One pattern finds comments and strings, since a comment can hold a quote and a string a `--`.
 -- A text that was cut in the log may end inside either.
 -- A pattern costs by the match, so dbt's opening comment and the usual indents go first, by cheaper means.
 WITH opened AS (
@@ -13,42 +13,37 @@ WITH opened AS (
   FROM statements
 ),
 
-uncommented AS (
+-- Of a string, only its first quote is left. One that could end anywhere would have RE2 read all text twice.
+emptied AS (
   SELECT
     * EXCEPT (code),
-    IF(
-      STRPOS(code, '--') + STRPOS(code, '#') + STRPOS(code, '/*') > 0,
-      REGEXP_REPLACE(
-        code,
-        r"""(?s)(`[^`]*`|'{3}.*?(?:'{3}|$)|"{3}.*?(?:"{3}|$)|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?)|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|$)""",
-        r'\1'
-      ),
-      code
-    ) AS code
+    SPLIT(REGEXP_REPLACE(
+      code,
+      r"""(?s)(`[^`]*`)|(')(?:''.*?(?:'{3}|$)|(?:\\.|[^'\\])*(?:'|\\?$))|(")(?:"{2}.*?(?:"{3}|$)|(?:\\.|[^"\\])*(?:"|\\?$))|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|$)""",
+      r'\1\2\3'
+    ), '`') AS pieces
   FROM opened
 ),
 
--- A pasted list of ids is two numbers here, since masking its thousands one by one takes ten times as long.
-shortened AS (
-  SELECT
-    * EXCEPT (code),
-    IF(LENGTH(code) > 10000, REGEXP_REPLACE(code, r'\b[0-9]+(?:\s*,\s*[0-9]+){9,}\b', '0, 0'), code) AS code
-  FROM uncommented
-),
-
+-- Every other piece is a quoted name, unless it is the last. A pattern that passed over names would need a group,
+-- which triples the cost of each match. A pasted list of ids is one match.
 masked AS (
   SELECT
-    * EXCEPT (code),
-    REPLACE(
-      REGEXP_REPLACE(
-        code,
-        r"""(?s)(`[^`]*`)|'{3}.*?(?:'{3}|$)|"{3}.*?(?:"{3}|$)|'(?:\\.|[^'\\])*'?|"(?:\\.|[^"\\])*"?|(?:\B-)?\b(?:0[xX][0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)\b""",
-        r'\1?'
-      ),
-      '`?',
-      '`'
-    ) AS code
-  FROM shortened
+    * EXCEPT (pieces),
+    IF(pieces IS NULL, NULL, ARRAY_TO_STRING(ARRAY(
+      SELECT IF(
+        MOD(place, 2) = 1 AND place < ARRAY_LENGTH(pieces) - 1,
+        piece,
+        REGEXP_REPLACE(
+          piece,
+          r"""['"]|(?:\B-)?\b(?:[0-9]+\s*,\s*)*(?:0[xX][0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?)\b""",
+          '?'
+        )
+      )
+      FROM UNNEST(pieces) AS piece WITH OFFSET AS place
+      ORDER BY place
+    ), '`')) AS code
+  FROM emptied
 ),
 
 spaced AS (

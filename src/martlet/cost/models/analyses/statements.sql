@@ -1,9 +1,4 @@
--- One row per distinct query text in the window, with the totals of its jobs.
-SELECT
-  query_statement,
-  COUNT(*) AS runs,
-  SUM(estimated_cost_usd) AS estimated_cost_usd,
-  SUM(total_billed_bytes) AS total_billed_bytes,
-  SUM(total_slot_ms) AS total_slot_ms
+-- One row per distinct query text in the window. Texts may come to gigabytes, so nothing holds them.
+SELECT job_key, query_statement
 FROM counted_jobs
-GROUP BY query_statement
+WHERE job_key IN (SELECT job_key FROM statement_totals)
