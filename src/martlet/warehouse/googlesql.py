@@ -26,12 +26,13 @@ _LEADING_WITH = re.compile(r"(?:\s|--[^\n]*\n)*(WITH(?:\s+RECURSIVE)?\s)?", re.I
 
 
 @cache
-def _names(sql: str, group: str) -> frozenset[str]:
-    return frozenset(match[group] for match in _TOKEN.finditer(sql) if match[group])
+def _names(sql: str) -> dict[str, frozenset[str]]:
+    found = _TOKEN.findall(sql)
+    return {group: frozenset(row[n - 1] for row in found) - {""} for group, n in _TOKEN.groupindex.items()}
 
 
 def parameters(sql: str) -> frozenset[str]:
-    return _names(sql, "param")
+    return _names(sql)["param"]
 
 
 def bare_names(sql: str) -> frozenset[str]:
@@ -40,7 +41,7 @@ def bare_names(sql: str) -> frozenset[str]:
     >>> sorted(bare_names("WITH a AS (SELECT 'FROM x' FROM jobs) SELECT * FROM a JOIN days USING (d)"))
     ['days', 'jobs']
     """
-    return _names(sql, "table") - _names(sql, "cte")
+    return _names(sql)["table"] - _names(sql)["cte"]
 
 
 def fill(sql: str, param: Callable[[str], str], tables: Mapping[str, str]) -> str:
