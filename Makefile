@@ -20,8 +20,8 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Its first query compiles it, which is better done beside the linters than while tests wait.
-zetasql: install
+# Its first query compiles it, which is better done beside pip and the linters than while tests wait.
+zetasql: .venv/zetasql
 	$(BIN)/python -c "from tests.rig import zeta; zeta.query('SELECT 1')"
 
 test-slow: install programs
@@ -46,6 +46,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/development: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[alerts,avro,serve]' --group dev
+.venv/zetasql: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable . zetasql
 	touch $@ .venv/product
+
+.venv/development: .venv/zetasql
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[alerts,avro,serve]' --group dev
+	touch $@

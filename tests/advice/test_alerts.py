@@ -142,6 +142,7 @@ def test_without_apprise_it_says_how_to_install_it(tmp_path, receiver, monkeypat
         Project(tmp_path, settings={"alerts": {"targets": [receiver.address]}}).alerts.send()
 
 
+@pytest.mark.slow
 def test_what_was_sent_is_remembered_in_bigquery(tmp_path, receiver, bigquery):
     settings = {"alerts": {"targets": [f"{receiver.address}/a"]}}
     project = Project(tmp_path, warehouse="bigquery://p", settings=settings)
@@ -176,6 +177,7 @@ def hearers(receiver):
 
 
 @pytest.mark.parametrize("victim", "ab")
+@pytest.mark.slow
 def test_a_kill_while_sending_loses_nothing_even_if_the_trouble_passes(troubled, receiver, victim):
     receiver.intercept = lambda name: name == victim and not process.kill()
     process = start(troubled)
@@ -208,6 +210,7 @@ def test_after_a_kill_at_any_moment_the_next_run_finishes(troubled, receiver, mo
         ]
 
 
+@pytest.mark.slow
 def test_on_a_full_disk_nothing_is_sent_that_could_not_be_remembered(troubled, receiver):
     process = start(troubled, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
     assert "Traceback" not in process.communicate()[1]

@@ -76,6 +76,7 @@ def raw_reads(stub, table=TABLE):
     return [sql for sql in stub.billed_sql if f"`{table}`" in sql]
 
 
+@pytest.mark.slow
 def test_first_and_incremental_builds_equal_duckdb(bigquery, tmp_path):
     entries = [record for record in logs.assorted() if "protoPayload" in record]
     days_long = logs.split_in_two(Job("long", 2, "2026-02-20T10:00:00", 5 * 86400, tables=("p.d.a", "p.d.b")))
@@ -148,6 +149,7 @@ def test_rows_in_the_streaming_buffer_are_read(bigquery, project):
     assert costs(project) == {logs.PERSON: 6.25}
 
 
+@pytest.mark.slow
 def test_shards_of_different_schemas_and_several_sinks(bigquery, project):
     bigquery.add_table(f"{TABLE}_20260301", ASSUMED_SINK, sink_rows(FIRST))
     bigquery.add_table(f"{TABLE}_20260305", FULL_SINK, sink_rows(SECOND))
@@ -193,6 +195,7 @@ def test_a_project_alone_reads_jobs_in_each_region_into_the_local_warehouse(bigq
     assert "TIMESTAMP '2026-03-07'" in [sql for sql in bigquery.billed_sql if "region-us" in sql][-1]
 
 
+@pytest.mark.slow
 def test_a_region_that_only_other_people_use_is_read_once_it_answers(bigquery, cli):
     tokyo = JOBS_VIEW.format("asia-northeast1")
     bigquery.add_dataset("p.marts", "US")
@@ -220,6 +223,7 @@ def test_an_account_that_sees_only_redacted_jobs_is_told_the_role(bigquery, cli,
     assert outcome.code == 3 and "roles/bigquery.resourceViewer" in outcome.err
 
 
+@pytest.mark.slow
 def test_a_job_that_runs_for_days_is_read_from_jobs_once_it_is_done(bigquery, project):
     view, address = JOBS_VIEW.format("us"), "bigquery://p/region-us"
     stream = Job("stream", 0, FIRST.start, 9 * 86400, slot_ms=500 * logs.HOUR_MS, edition="ENTERPRISE")

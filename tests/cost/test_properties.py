@@ -52,7 +52,7 @@ def random_log(chance, jobs=30):
     return records, usd
 
 
-@pytest.mark.parametrize("seed", mostly_slow(range(6), 0, 1))
+@pytest.mark.parametrize("seed", mostly_slow(range(6), 0))
 def test_any_split_and_order_equals_one_build_and_every_breakdown_adds_up(tmp_path_factory, seed):
     chance = random.Random(seed)
     records, usd = random_log(chance)

@@ -70,6 +70,7 @@ def test_a_first_build_in_the_three_datasets(shop):
     ]
 
 
+@pytest.mark.slow
 def test_better_revised_and_expired_tables(shop):
     export(shop, "20260304", [row for row in assorted() if row["event_date"] == "20260304"])
     export(shop, "20260220", [purchase("02-20 10:00", "T1", 3.0)], SCHEMA_2020)
@@ -85,11 +86,13 @@ def test_dbt_docs_has_the_marts(shop):
     assert "session_id" in shop.artifact("catalog")["nodes"]["model.ga4.sessions"]["columns"]
 
 
+@pytest.mark.slow
 def test_history_outlives_a_full_refresh(shop):
     shop.dbt("run", "--full-refresh")
     assert_as_martlet_builds(shop)
 
 
+@pytest.mark.slow
 def test_a_row_that_is_no_event_stops_the_load_and_changes_nothing(shop):
     export(shop, "20260304", [event("03-04 10:00", name=None)])
     held = shop.sql("SELECT count(*) FROM dbt_base.loaded_events")
@@ -97,6 +100,7 @@ def test_a_row_that_is_no_event_stops_the_load_and_changes_nothing(shop):
     assert shop.sql("SELECT count(*) FROM dbt_base.loaded_events") == held
 
 
+@pytest.mark.slow
 def test_the_environment_is_appended_and_a_changed_variable_stops_dbt(shop):
     said = shop.dbt("run", "--vars", "ua_ga4_stitch_date: 2026-03-01", code=1, DBT_EXEC_PROFILE="ci")
     assert "ua_ga4_stitch_date has changed since the last sync: run martlet dbt sync" in said

@@ -77,6 +77,7 @@ def test_a_first_build(shop):
     assert sum(result["status"] == "pass" for result in shop.artifact("run_results")["results"]) == 10
 
 
+@pytest.mark.slow
 def test_an_outage_and_a_run_of_only_some_models_leave_no_hole(shop):
     days_long = Job("long", 2, "2026-04-12T10:00:00", 5 * 86400, tables=("p.a.b", "p.a.c"))
     log(
@@ -134,6 +135,7 @@ def test_a_deferred_run_leaves_the_other_environment_alone(shop):
     assert shop.sql(facts.format("mine")) == shop.sql(facts.format("shop"))
 
 
+@pytest.mark.slow
 def test_a_dev_target_keeps_its_last_days_and_reports_can_be_off(shop):
     shop.configure(vars=VARS | {"leaner_query_enable_reports": False})
     shop.sync()
@@ -144,6 +146,7 @@ def test_a_dev_target_keeps_its_last_days_and_reports_can_be_off(shop):
     assert not [name for [name] in tables if name.startswith("rpt_")]
 
 
+@pytest.mark.slow
 def test_history_outlives_the_sink_and_a_full_refresh(shop):
     shop.sql(f"DELETE FROM {SINK} WHERE timestamp < '2026-04-10'")
     held = shop.sql(f"SELECT count(*) FROM {SCHEMA}.log_records")

@@ -144,6 +144,7 @@ def test_a_new_call_stops_only_its_model(shop):
 
 
 @on_duckdb
+@pytest.mark.slow
 def test_an_edited_definition_is_stale_and_then_takes_effect(shop):
     shop.write({"models/metrics.yml": METRICS.replace("* 2", "* 5")})
     assert shop.sync(check=True).stale == ["martlet_packages/metrics/macros/compiled.sql"]

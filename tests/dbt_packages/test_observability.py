@@ -87,6 +87,7 @@ def test_no_anomaly_fails_on_growth_and_the_failed_run_is_recorded(shop):
 
 
 @on_duckdb
+@pytest.mark.slow
 def test_the_threshold_is_a_variable_and_dev_is_not_recorded(shop):
     # The mean of 100 and 106 is 103. Both tables fall by 52%.
     fill(shop, 49)
@@ -98,6 +99,7 @@ def test_the_threshold_is_a_variable_and_dev_is_not_recorded(shop):
 
 
 @on_duckdb
+@pytest.mark.slow
 def test_the_schema_is_the_packages_and_a_fault_leaves_the_exit_code(shop):
     shop.configure(models={"+materialized": "table", "dbt_observability": {"+schema": "elsewhere"}})
     shop.dbt("run")
@@ -109,6 +111,7 @@ def test_the_schema_is_the_packages_and_a_fault_leaves_the_exit_code(shop):
 
 
 @on_duckdb
+@pytest.mark.slow
 def test_without_martlet_one_line_says_how_to_record(shop, tmp_path):
     (tmp_path / "dbt_martlet.py").touch()
     said = shop.dbt("run", anew=True, PYTHONPATH=str(tmp_path))
@@ -133,6 +136,7 @@ def small_shop(folder, **config):
     return shop
 
 
+@pytest.mark.slow
 def test_history_goes_to_the_packages_database_and_no_anomaly_finds_it_there(tmp_path):
     shop = small_shop(tmp_path, models={"dbt_observability": {"+database": "kept"}})
     shop.dbt("run")

@@ -26,6 +26,7 @@ def reads(stub):
     return found
 
 
+@pytest.mark.slow
 def test_the_marts_in_bigquery_equal_those_from_files(bigquery, tmp_path):
     local = Site(tmp_path, **CUSTOM)
     remote = Project(tmp_path, warehouse="bigquery://p", settings={"ga4": CUSTOM})

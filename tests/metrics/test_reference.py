@@ -192,9 +192,13 @@ class Scenario:
 @pytest.mark.parametrize(
     ("dialect", "seed"),
     [
-        *(("duckdb", seed) for seed in range(50)),
-        *(("postgres", seed) for seed in range(50, 100)),
-        *(("bigquery", seed) for seed in range(100, 125)),
+        pytest.param(dialect, seed, marks=() if seed in seeds[:15] else pytest.mark.slow)
+        for dialect, seeds in (
+            ("duckdb", range(50)),
+            ("postgres", range(50, 100)),
+            ("bigquery", range(100, 125)),
+        )
+        for seed in seeds
     ],
 )
 def test_the_sql_agrees_with_a_row_by_row_calculation(dialect, seed, request):

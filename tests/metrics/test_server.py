@@ -144,6 +144,7 @@ def test_a_build_gets_the_file_while_the_command_is_serving(tmp_path):
             process.send_signal(signal.SIGTERM)
 
 
+@pytest.mark.slow
 def test_the_page_shows_a_chart_rows_and_sql_and_keeps_text_as_text(tmp_path):
     write_shop(tmp_path, base(label="<i>Revenue</i>"), serve={"token": TOKEN})
     orders = tmp_path / "orders.csv"

@@ -4,6 +4,8 @@ import json
 import os
 from contextlib import closing
 
+import pytest
+
 from martlet import Project
 from martlet.observe.target.connection import AdapterProcess, Select
 from martlet.observe.target.show import DbtShow
@@ -12,6 +14,7 @@ from tests.observe.runs import model, result, table, write_run
 from tests.rig.dbt import DBT
 
 
+@pytest.mark.slow
 def test_bigquery_as_the_warehouse(bigquery, tmp_path):
     nodes = [model(f"m{n}", columns={"id": {"name": "id"}}) for n in range(60)]
     project = Project(tmp_path, warehouse="bigquery://p")

@@ -187,6 +187,7 @@ def test_dbt_show_stands_in_where_there_is_no_adapter_to_import(built, tmp_path)
     assert (built.folder / "target/run_results.json").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_recording_inside_dbt_honours_environments(built):
     environ = os.environ | {"DBT_TARGET": "ci"}
     copy = shutil.copytree(built.folder, built.folder.with_name(built.folder.name + "-hook"))

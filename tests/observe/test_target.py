@@ -44,6 +44,7 @@ def a_run(folder, **args):
     return write_run(folder, 0, [ORDERS], project_dir=str(folder), **args)
 
 
+@pytest.mark.slow
 def test_a_retry_is_profiled_in_the_target_of_the_run_that_it_repeats(shop):
     (shop / "bin").mkdir()
     (shop / "bin/python").write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
@@ -69,6 +70,7 @@ def test_a_run_is_recorded_with_the_dotenv_that_dbt_read(shop):
     assert (target, json.loads(variables), count) == ("ci", {"note": "***** again"}, COUNTS["ci"])
 
 
+@pytest.mark.slow
 def test_the_dotenv_that_an_older_dbt_did_not_read_is_left_out(shop):
     (shop / ".env").write_text("DBT_TARGET=ci")
     (older := shop / "bin/dbt_core-1.11.2.dist-info").mkdir(parents=True)
@@ -84,6 +86,7 @@ def test_the_dotenv_that_an_older_dbt_did_not_read_is_left_out(shop):
 
 
 @pytest.mark.parametrize(("given", "stored"), [({}, None), ({"column_values_max": 5}, "a@example.com")])
+@pytest.mark.slow
 def test_martlets_settings_beat_the_projects_variables_but_not_vars(shop, given, stored):
     with (shop / "dbt_project.yml").open("a") as file:
         file.write("vars: {'dbt_observability:column_values_max': 10}")
@@ -108,6 +111,7 @@ def test_a_short_secret_leaves_the_profile_file_readable(shop, tmp_path_factory)
     assert elsewhere.sql("SELECT total_rowcount FROM observe.models").tuples == [(COUNTS["dev"],)]
 
 
+@pytest.mark.slow
 def test_check_does_not_pass_on_old_history_when_the_target_is_out_of_reach(shop):
     project_in(shop).observe.record(a_run(shop))
     observe = project_in(shop, history_in_target=True).observe
@@ -149,6 +153,7 @@ def test_a_target_that_profiles_yml_does_not_give_is_unknown_and_the_cause_is_na
         pytest.param("", {}, "a@example.com", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_a_setting_at_its_default_beats_the_variables_of_a_project_elsewhere(shop, text, environ, stored):
     with (shop / "dbt_project.yml").open("a") as file:
         file.write("vars: {'dbt_observability:column_values_max': 10}")

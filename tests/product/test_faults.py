@@ -87,7 +87,7 @@ class Case(NamedTuple):
         )
 
 
-@pytest.fixture(scope="module", params=WRITERS)
+@pytest.fixture(scope="module", params=mostly_slow(WRITERS, "cost"))
 def prepared(request, tmp_path_factory):
     first, done = (Case(request.param, tmp_path_factory.mktemp(name)) for name in ("before", "after"))
     for number in range(3):

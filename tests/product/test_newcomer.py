@@ -15,6 +15,7 @@ from martlet import Project
 from martlet.advice.kinds import KINDS
 from tests.product.manual import MANUAL, ROOT, blocks, commands
 from tests.report.page import PAGES, chromium, opened, tile, visit
+from tests.rig.tiers import mostly_slow
 
 # These exit with 1 when they find something, and the demo gives them something to find.
 CHECKS = re.compile(r"martlet (observe check|ga4 check|doctor)")
@@ -123,7 +124,9 @@ def test_advise_and_alert(demo, cli):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in MANUAL if blocks(p, "(?:sh|python)")], ids=lambda page: page.stem
+    "page",
+    mostly_slow([p for p in MANUAL if blocks(p, "(?:sh|python)")], ROOT / "README.md"),
+    ids=lambda page: page.stem,
 )
 def test_examples_run(installed, page):
     in_demo = installed.in_demo
@@ -132,6 +135,7 @@ def test_examples_run(installed, page):
     run("python", "-c", "\n".join(blocks(page, "python")), **in_demo)
 
 
+@pytest.mark.slow
 def test_a_missing_extra_is_named_and_a_git_install_brings_all(installed):
     environment, in_demo, _ = installed
     assert "[serve]" in run("martlet", "serve", codes=(2,), **in_demo).stderr

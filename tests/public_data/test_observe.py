@@ -13,7 +13,7 @@ SETS = """v02_bigquery_error_skip v02_bigquery_failing_tests v04_mismatched_pair
     v11_snowflake_freshness v12_bigquery_build_1_9 v12_dbt2_build v12_duckdb_docs_1_12 v12_duckdb_test_1_10"""
 
 
-@pytest.mark.parametrize("name", mostly_slow(SETS.split(), *re.findall(r"v1[12]_\w+", SETS)))
+@pytest.mark.parametrize("name", mostly_slow(SETS.split(), *re.findall(r"v12_(?:bigquery|dbt2)\w+", SETS)))
 def test_set_matches_its_counts(project, public_data, name):
     folder = public_data / "dbt" / name
     expected = json.loads((folder / "expected.json").read_text())

@@ -89,6 +89,7 @@ def test_each_page_has_its_figures_and_users_text_stays_text(browser, report):
         assert [row[1:3] for row in cells(page, "columns")] == [["cost.jobs", "BOOL"]]
 
 
+@pytest.mark.slow
 def test_it_fits_a_dark_phone_and_works_by_keyboard(browser, report):
     with opened(browser, report, viewport={"width": 360, "height": 740}, color_scheme="dark") as page:
         for key in ("Tab", "Tab", "Tab", "Enter"):
@@ -102,6 +103,7 @@ def test_it_fits_a_dark_phone_and_works_by_keyboard(browser, report):
         expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
 
 
+@pytest.mark.slow
 def test_a_page_without_data_says_how_to_get_some(browser, project):
     with opened(browser, project.report.write(project.folder / "report.html")) as page:
         for name in PAGES:
@@ -109,6 +111,7 @@ def test_a_page_without_data_says_how_to_get_some(browser, project):
             expect(page.locator("#view pre").first).to_contain_text("martlet ")
 
 
+@pytest.mark.slow
 def test_a_tiny_history_shows_dashes_for_the_unknown_and_whole_names(browser, tmp_path):
     project = load(tmp_path, [*audited([job(0)]), *unpriced([job(0, reads=["secured"])])])
     ids = ("model.shop.t.v2", "test.shop.not_null_t_address.city.5fb22c2710", "test.shop.totals_v1.2")

@@ -6,6 +6,7 @@ import duckdb
 import pytest
 
 from martlet import InputError, Project
+from tests.rig.tiers import mostly_slow
 from tests.sizes.tables import add_blocks
 
 # A value, and its logical bytes by Google's table of data type sizes.
@@ -166,7 +167,7 @@ def test_a_day_keeps_its_last_storage_snapshot(project, tmp_path, texts):
     assert kept.tuples == [(70, 107)]
 
 
-@pytest.mark.parametrize("warehouse", ["martlet.duckdb", "bigquery://w"])
+@pytest.mark.parametrize("warehouse", mostly_slow(["martlet.duckdb", "bigquery://w"], "martlet.duckdb"))
 def test_a_saved_file_does_not_replace_a_later_run(stub, tmp_path, monkeypatch, warehouse):
     monkeypatch.chdir(tmp_path)
     project, table = Project(warehouse=warehouse), add_blocks(stub, by=None)

@@ -13,6 +13,7 @@ from martlet.sizes.reports import growth_query, top_query
 from martlet.warehouse.bigquery.dialect import BigQueryDialect
 from tests.rig import zeta
 from tests.rig.agreement import assert_model_agrees, comparable, stored_rows, zeta_tables
+from tests.rig.tiers import mostly_slow
 from tests.sizes.tables import add_blocks
 
 MONDAY, TUESDAY = datetime(2021, 5, 3, 6), datetime(2021, 5, 4, 6)
@@ -41,7 +42,7 @@ def test_a_day_has_its_last_whole_run_and_nothing_else(stub, project):
     assert project.sql(DAILY).tuples == [(3, "height", 32), (3, "mined", 32), (3, "miner", 19)]
 
 
-@pytest.mark.parametrize("warehouse", ["martlet.duckdb", "bigquery://w"])
+@pytest.mark.parametrize("warehouse", mostly_slow(["martlet.duckdb", "bigquery://w"], "martlet.duckdb"))
 def test_a_second_run_replaces_only_its_own_rows(stub, tmp_path, monkeypatch, warehouse):
     monkeypatch.chdir(tmp_path)
     project = Project(warehouse=warehouse)

@@ -6,12 +6,13 @@ from datetime import date
 import pytest
 
 from martlet.core.types import Column, parse_type
+from tests.rig.tiers import mostly_slow
 from tests.sizes.tables import cells, scan
 
 VALUES = {"INT64": 1, "BOOL": True, "STRING": "ab", "ARRAY<INT64>": [1, 2], "STRUCT<a INT64>": {"a": 1}}
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", mostly_slow(range(5), 0))
 def test_sizes_hold_through_appends_deletes_and_schema_changes(stub, tmp_path, seed):
     dice = random.Random(seed)
     by = ["k", "k", "k", None, "k"][seed]

@@ -56,6 +56,7 @@ def test_it_serves_other_values_until_it_is_damaged_or_the_rules_change(installe
     ],
     ids=["martlet", "sqlglot"],
 )
+@pytest.mark.slow
 def test_a_process_that_outlives_an_upgrade_leaves_the_new_release_none_of_its_sql(
     installed, tmp_path, first
 ):

@@ -99,6 +99,7 @@ def drawn(chance, kind, depth):
     return re.sub(r"<([A-Z]|part|zone)>", lambda inner: drawn(chance, inner[1], max(0, depth - 1)), text)
 
 
+@pytest.mark.slow
 def test_random_nested_queries_agree(duck):
     chance, compared = random.Random(0), 0
     for sql in (drawn(chance, "Q", 3) for _ in range(100)):
