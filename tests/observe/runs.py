@@ -63,7 +63,9 @@ def catalog_of(tables):
     }
 
 
-def write_run(folder, day, nodes, results=None, *, profile=None, catalog=None, freshness=None, **args):
+def write_run(
+    folder, day, nodes, results=None, *, profile=None, catalog=None, freshness=None, project="shop", **args
+):
     """One invocation, `run-DAY`, in a folder of its own."""
     place = folder / "runs" / f"{day:07.3f}"
     place.mkdir(parents=True, exist_ok=True)
@@ -71,7 +73,7 @@ def write_run(folder, day, nodes, results=None, *, profile=None, catalog=None, f
         "dbt_version": "1.11.0",
         "generated_at": (START + timedelta(day)).isoformat() + "Z",
         "invocation_id": f"run-{day}",
-        "project_name": "shop",
+        "project_name": project,
         "adapter_type": "duckdb",
     }
     groups = {

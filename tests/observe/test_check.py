@@ -1,6 +1,7 @@
 """`martlet observe check`."""
 
 import json
+import shutil
 
 import pytest
 
@@ -208,3 +209,109 @@ def test_a_count_that_is_taken_again_after_the_build_is_not_its_own_baseline(tmp
     write_run(tmp_path, 3.02, NODES, catalog=halved, which="generate")
     project = Project(tmp_path, settings={"observe": {"anomaly_rule": rule}})
     assert found(project, "value", "expected") == [(500, 1000)]
+
+
+def test_an_ephemeral_model_that_does_not_compile_is_a_failure(project, tmp_path):
+    said = (
+        "Compilation Error in model.shop.orders, caused by compilation error "
+        "in referenced ephemeral model model.shop.clean"
+    )
+    write_run(tmp_path, 0, NODES, [result(ORDERS, "skipped", message=said), result(DAILY, "skipped")])
+    assert found(project, "node_id", "detail") == [("model.shop.orders", said)]
+
+
+def test_a_skip_does_not_clear_a_failure(project, tmp_path):
+    write_run(tmp_path, 0, NODES, [result(UNIQUE, "fail")])
+    skipped = result(UNIQUE, "skipped", message="Skipping due to fail_fast")
+    write_run(tmp_path, 0.1, NODES, [skipped], which="test")
+    assert found(project, "metric") == [("fail",)]
+
+
+def test_a_sources_change_that_was_seen_just_before_the_build(project, tmp_path):
+    def events(columns):
+        return {EVENTS["unique_id"]: table("events", columns)["model.shop.events"]}
+
+    write_run(tmp_path, 0, NODES, profile=events({"id": "INT", "kind": "TEXT"}))
+    write_run(tmp_path, 0.99, NODES, freshness=[result(EVENTS, "pass")], profile=events({"id": "INT"}))
+    write_run(tmp_path, 1, NODES, profile=events({"id": "INT"}))
+    assert found(project, "metric", "column_name") == [("column_removed", "kind")]
+    write_run(tmp_path, 2, NODES, profile=events({"id": "INT"}))
+    assert found(project, "metric") == []
+
+
+def _replay(project, folder, command, code):
+    """Run a stand-in for dbt that writes these files and exits with the code."""
+    dbt = project.folder / "dbt"
+    dbt.write_text(f"#!/bin/sh\ncp '{folder}'/* '{project.folder}/target'\nexit {code}\n")
+    dbt.chmod(0o755)
+    (project.folder / "target").mkdir(exist_ok=True)
+    outcome = project.observe.run([str(dbt), *command, "--project-dir", str(project.folder)], profile=False)
+    assert (outcome.exit_code, outcome.problem) == (code, None)
+
+
+def test_a_source_that_could_not_be_queried_before_the_build(project, tmp_path):
+    checked = write_run(tmp_path, 0, NODES, freshness=[result(EVENTS, "pass")])
+    sources = json.loads((checked / "sources.json").read_text())
+    (checked / "sources.json").write_text(json.dumps(sources | {"elapsed_time": 1}))
+    _replay(project, checked, ["source", "freshness"], 1)
+    write_run(tmp_path, 0.1, NODES)
+    assert found(project, "metric", "value") == [("exit_code", 1)]
+    write_run(tmp_path, 0.2, NODES, freshness=[result(EVENTS, "pass")])
+    assert found(project, "metric") == []
+
+
+def test_a_retry_does_not_finish_an_interrupted_build(project, tmp_path):
+    # dbt writes no result for the nodes that it never reached, so a retry does not run them.
+    _replay(project, write_run(tmp_path, 0, NODES, [result(ORDERS, "error")]), ["build"], 2)
+    write_run(tmp_path, 0.1, NODES, [result(ORDERS)])
+    assert found(project, "metric", "value") == [("exit_code", 2)]
+
+
+@pytest.mark.parametrize("flag", [{"empty": True}, {"sample": {"start": "2026-03-01", "end": "2026-03-02"}}])
+def test_a_run_on_few_rows_is_no_baseline_for_a_whole_one(project, tmp_path, flag):
+    for day in range(4):
+        few, whole = (table("orders", {"id": "INT"}, count) for count in (0, 1000))
+        write_run(tmp_path, day, NODES, [result(ORDERS, seconds=2)], profile=few, **flag)
+        write_run(tmp_path, day + 0.01, NODES, [result(ORDERS, seconds=300)], profile=whole, empty=False)
+    assert found(project, "metric") == []
+
+
+def test_a_table_that_was_emptied_by_mistake_is_found(project, tmp_path):
+    for day, count in enumerate((1000, 1000, 1000, 0)):
+        write_run(tmp_path, day, NODES, profile=table("orders", {"id": "INT"}, count), empty=not count)
+    assert found(project, "value", "expected") == [(0, 1000)]
+
+
+def test_a_hook_is_timed_against_the_same_command(project, tmp_path):
+    hook = other("operation", "on-run-end-0")
+    for day in range(4):
+        write_run(tmp_path, day, NODES, [result(hook, seconds=2)], which="seed")
+        write_run(tmp_path, day + 0.01, NODES, [result(hook, seconds=60)], which="run")
+    assert found(project, "metric") == []
+
+
+def test_a_packages_model_has_a_history_in_each_project(project, tmp_path):
+    for day in range(3):
+        write_run(tmp_path, day, NODES, [result(ORDERS, seconds=2)], project="small")
+    write_run(tmp_path, 3, NODES, [result(ORDERS, seconds=300)], project="large")
+    assert found(project, "metric") == []
+    sql = """SELECT previous_runtime, most_recent_node_run FROM observe.fact_execution
+        WHERE command_invocation_id >= 'run-2' ORDER BY run_started_at"""
+    assert project.sql(sql).tuples == [(2, "Yes"), (None, "Yes")]
+
+
+def test_another_projects_stale_source_is_not_this_ones(project, tmp_path):
+    # `dbt build` overwrites the manifest of the freshness check before it.
+    checked = write_run(tmp_path, 0, NODES, freshness=[result(EVENTS, "error")])
+    shutil.move(checked / "sources.json", write_run(tmp_path, 0.1, NODES))
+    shutil.rmtree(checked)
+    write_run(tmp_path, 0.2, [model("ledger")], project="finance")
+    assert found(project, "kind") == []
+    assert found(project, "kind", invocation_id="run-0.1") == [("stale_source",)]
+
+
+def test_a_freshness_check_of_an_unknown_target_does_not_mix_the_targets(project, tmp_path):
+    write_run(tmp_path, 0, NODES, target="prod")
+    write_run(tmp_path, 0.1, NODES, [result(UNIQUE, "fail")], which="test", target="dev")
+    write_run(tmp_path, 0.2, NODES, freshness=[result(EVENTS, "pass")])
+    assert found(project, "kind") == []

@@ -43,13 +43,16 @@ def test_an_unchanged_definition_is_stored_once_and_shown_for_each_invocation(pr
     assert shown == [("x", "abc")] * 3 + [("y", "a"), ("y", "a"), ("y", "b")]
 
 
-def test_the_start_that_partial_parsing_leaves_in_a_manifest_is_ignored(project, tmp_path):
+def test_what_partial_parsing_leaves_in_a_manifest_is_ignored(tmp_path):
     manifest = write_run(tmp_path, 3, [ORDERS]) / "manifest.json"
     content = json.loads(manifest.read_text())
     content["metadata"]["invocation_started_at"] = "2026-01-01T00:00:00Z"
+    content["metadata"]["env"] = {"DBT_CLOUD_JOB_ID": "9"}
     manifest.write_text(json.dumps(content))
+    project = Project(tmp_path, environ={"DBT_CLOUD_JOB_ID": "1"})
     project.observe.record(manifest.parent)
-    assert rows(project, "SELECT run_started_at FROM observe.invocations") == [(datetime(2026, 3, 5, 6),)]
+    sql = "SELECT run_started_at, dbt_cloud_job_id FROM observe.invocations"
+    assert rows(project, sql) == [(datetime(2026, 3, 5, 6), "1")]
 
 
 def test_results_keep_what_dbt_said(project, tmp_path):

@@ -14,13 +14,21 @@ from martlet.observe.settings import ObserveSettings
 
 # Of each series that the checked invocations add to, its last point there and a sample of those before:
 # the latest twelve, and for six weeks back each day's point that is nearest in time of day.
+# A run with --empty or --sample is no baseline for a whole one.
 _SAMPLED = """
-WITH points AS (
+WITH figures AS (
 {points}
 ),
 
+points AS (
+  SELECT figures.*, mark.part IS NOT NULL AS has_few_rows
+  FROM figures
+  LEFT JOIN recorded_parts AS mark
+    ON mark.command_invocation_id = figures.command_invocation_id AND mark.part = 'few_rows'
+),
+
 tested AS (
-  SELECT series, MAX(moment) AS tested_at
+  SELECT series, MAX(moment) AS tested_at, LOGICAL_OR(has_few_rows) AS has_few_rows
   FROM points
   WHERE command_invocation_id IN UNNEST(@invocations)
   GROUP BY series
@@ -30,7 +38,7 @@ sampled AS (
   SELECT points.*, tested.tested_at, points.command_invocation_id IN UNNEST(@invocations) AS is_checked
   FROM points
   JOIN tested ON tested.series = points.series
-  WHERE points.moment <= tested.tested_at
+  WHERE points.moment <= tested.tested_at AND (tested.has_few_rows OR NOT points.has_few_rows)
   QUALIFY @every_point
     OR ROW_NUMBER() OVER (PARTITION BY points.series ORDER BY points.moment DESC) <= 13
     OR (
@@ -80,8 +88,11 @@ RUN_TIMES = (
     _SAMPLED.format(
         points="""
   SELECT
-    CONCAT(result.node_id, ' ', COALESCE(run.target_name, ''), IF(result.was_full_refresh, ' full', ''))
-      AS series,
+    CONCAT(
+      result.node_id, ' ', COALESCE(run.project_name, ''), ' ', COALESCE(run.target_name, ''),
+      IF(result.was_full_refresh, ' full', ''),
+      IF(result.resource_type = 'operation', CONCAT(' ', COALESCE(run.dbt_command, '')), '')
+    ) AS series,
     result.command_invocation_id,
     result.node_id,
     run.run_started_at AS moment,

@@ -21,12 +21,14 @@ FINDING_COLUMNS = (
     *("detail", "downstream", "command_invocation_id"),
 )
 INVOCATIONS = "SELECT * FROM invocations ORDER BY run_started_at, command_invocation_id"
+# A skip clears no failure. An ephemeral model has no result: its error is told by the nodes that it skips.
 FAILURES = """
 SELECT command_invocation_id, node_id, status, message, failures
 FROM all_executions
 WHERE command_invocation_id IN UNNEST(@invocations)
+  AND (status != 'skipped' OR STARTS_WITH(message, 'Compilation Error'))
 QUALIFY ROW_NUMBER() OVER (PARTITION BY node_id ORDER BY run_started_at DESC, command_invocation_id) = 1
-  AND status IN ('error', 'fail', 'runtime error', 'partial success')
+  AND status IN ('error', 'fail', 'runtime error', 'partial success', 'skipped')
 ORDER BY node_id"""
 # `dbt retry` runs the nodes that have these statuses, and the hooks.
 NODE_SETS = """
@@ -48,7 +50,7 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY node_id ORDER BY run_started_at DESC, co
   AND status IN ('warn', 'error', 'runtime error')
 ORDER BY node_id"""
 CHANGES = """
-SELECT command_invocation_id, node_id, column_name, change_type, change_type_desc
+SELECT command_invocation_id, node_id, resource_type, column_name, change_type, change_type_desc
 FROM schema_changes
 WHERE command_invocation_id IN UNNEST(@invocations) AND NOT ENDS_WITH(change_type, 'first_observed')
 ORDER BY node_id, column_name, detected_at"""
@@ -70,6 +72,11 @@ class CheckResult:
     summary: list[str]
 
 
+def _alike(invocations: Sequence[Row], run: Row) -> list[Row]:
+    names = ("project_name", "target_name")
+    return [row for row in invocations if all(row[n] == run[n] or None in (row[n], run[n]) for n in names)]
+
+
 @dataclass(frozen=True)
 class _Scope:
     """A build, and the invocations of its project and target around it."""
@@ -88,16 +95,13 @@ class _Scope:
         ran = [row for row in invocations if row["dbt_command"] in RUNNING]
         named = [row for row in invocations if row["dbt_command"]]
         last = (ran or named or invocations)[-1] if wanted is None else invocations[ids.index(wanted)]
-        alike = [
-            row
-            for row in invocations
-            if all(
-                row[name] == last[name] or None in (row[name], last[name])
-                for name in ("project_name", "target_name")
-            )
-        ]
+        alike = _alike(invocations, last)
+        if wanted is None:
+            last = next((row for row in reversed(alike) if row["dbt_command"] in BUILDING), last)
+            # A freshness check may not name its target, and is then like the runs of every target.
+            alike = _alike(alike, last)
+        at = alike.index(last)
         builds = [n for n, row in enumerate(alike) if row["dbt_command"] in BUILDING]
-        at = builds[-1] if builds and wanted is None else alike.index(last)
         return cls(alike[at], alike[:at], alike[at + 1 : next((n for n in builds if n > at), None)])
 
     @property
@@ -107,6 +111,10 @@ class _Scope:
 
     def since(self, moment: datetime) -> list[Row]:
         return [row for row in self.earlier if row["run_started_at"] > moment] + self.current
+
+    @property
+    def since_a_day_before(self) -> list[Row]:
+        return self.since(self.run["run_started_at"] - timedelta(1))
 
     @property
     def since_previous_build(self) -> list[Row]:
@@ -124,8 +132,7 @@ class _Check:
 
     def _with_retried(self, scope: _Scope) -> _Scope:
         """A retry that ran nodes is recorded as the command that it repeats, so it is told by those."""
-        recent = scope.since(scope.run["run_started_at"] - timedelta(1))
-        builds = [row for row in recent if row["dbt_command"] in BUILDING]
+        builds = [row for row in scope.since_a_day_before if row["dbt_command"] in BUILDING]
         if not builds[1:] or builds[-1] is not scope.run:
             return scope
         sets = {key: (ran, unfinished) for key, ran, unfinished in self.read(NODE_SETS, builds).tuples}
@@ -147,7 +154,12 @@ class _Check:
         for row in self.read(FAILURES, self.scope.current):
             said = " ".join((row["message"] or row["status"]).split())
             yield row | {"kind": "failure", "metric": row["status"], "value": row["failures"], "detail": said}
-        for run in {row["dbt_command"]: row for row in (self.scope.run, *self.scope.later)}.values():
+        scope = self.scope
+        # A retry does not run what an interrupted build never reached.
+        retried = [row for row in scope.retried if row["dbt_command"] in BUILDING]
+        freshness = [row for row in scope.since_a_day_before if row["dbt_command"] == "freshness"]
+        latest = {row["dbt_command"]: row for row in (*freshness, scope.run, *scope.later)}
+        for run in (*retried, *latest.values()):
             if (code := run["exit_code"]) and (why := self._unlisted_failure(run, code)):
                 finding = {"kind": "failure", "metric": "exit_code", "value": code, "detail": why}
                 yield run | finding | {"node_id": None}
@@ -164,10 +176,14 @@ class _Check:
 
     def changes(self) -> Iterator[Row]:
         current = {row["command_invocation_id"] for row in self.scope.current}
-        # A command that builds nothing may be the first to see a new node.
-        rows = self.read(CHANGES, self.scope.since_previous_build)
+        # A command that builds nothing may be the first to see a new node,
+        # and a freshness check or test before the build the first to see a source's columns.
+        seeing = self.scope.since_previous_build
+        ran = {row["command_invocation_id"] for row in seeing if row["dbt_command"] in RUNNING}
+        rows = self.read(CHANGES, seeing)
         for row in {(r["node_id"], r["column_name"], r["change_type"]): r for r in rows}.values():
-            if row["column_name"] is None or row["command_invocation_id"] in current:
+            counted_in = current | ran if row["resource_type"] == "source" else current
+            if row["column_name"] is None or row["command_invocation_id"] in counted_in:
                 yield row | {
                     "kind": "schema_change",
                     "metric": row["change_type"],
@@ -175,7 +191,7 @@ class _Check:
                 }
 
     def stale(self) -> Iterator[Row]:
-        for row in self.read(STALE, self.scope.since(self.scope.run["run_started_at"] - timedelta(1))):
+        for row in self.read(STALE, self.scope.since_a_day_before):
             age = row["age_seconds"]
             said = (
                 (row["message"] or "no load time")

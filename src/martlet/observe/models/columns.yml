@@ -50,7 +50,7 @@ note: STRING. Why something was not measured.
 observed_at: TIMESTAMP. When the table was looked at.
 owner: STRING. JSON of the exposure's owner.
 package_name: STRING. The dbt package that defines it.
-part: STRING. What was recorded, one of manifest, run_results, sources, catalog, profile and command.
+part: STRING. What was recorded, one of manifest, run_results, sources, catalog, profile and command, or few_rows for a run with --empty or --sample.
 path: STRING. Its file, from the project's folder.
 project_key: INT64. Hash of all the project's definitions. NULL without the invocation's manifest.
 project_name: STRING. Name of the root project.

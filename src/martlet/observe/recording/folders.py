@@ -7,7 +7,7 @@ from pathlib import Path
 from martlet.core.dbt_inputs import PROJECT_FILE
 from martlet.core.rows import Row
 from martlet.observe.recording.artifacts import Artifact, Freshness, Manifest, Profile, RunResults, utc
-from martlet.observe.recording.parts import Part, manifest_of, part_of
+from martlet.observe.recording.parts import Part, manifest_of, marks_of, part_of
 from martlet.observe.settings import ObserveSettings
 from martlet.observe.target.environment import as_dbt_sees
 from martlet.observe.target.site import Site
@@ -76,7 +76,7 @@ class Folder:
                 if isinstance(artifact, RunResults | Freshness) and artifact.invocation_id not in told:
                     known = {name: value for name, value in part.header.items() if value is not None}
                     part = replace(part, header=self.surroundings(artifact) | known)
-                yield part
+                yield from (*marks_of(artifact), part)
             told.add(artifact.invocation_id)
 
     def remarks(self, added: Collection[tuple[str, str]]) -> Iterator[str]:

@@ -90,7 +90,16 @@ def part_of(artifact: Artifact, beside: Sequence[Artifact]) -> Part:
             part.tables = _observed(artifact, {key: _as_profiled(t) for key, t in listed.items()}, nodes)
         case Profile():
             part.tables = _observed(artifact, artifact.tables, nodes)
+    # Only a manifest names the project, and the next command overwrites it.
+    if any_manifest and any(row.get("node_id") in nodes for rows in part.tables.values() for row in rows):
+        part.header["project_name"] = any_manifest.project_name
     return part
+
+
+def marks_of(artifact: Artifact) -> list[Part]:
+    """History has no column for --empty and --sample, so a part without rows stands for them."""
+    args = (artifact.args if isinstance(artifact, RunResults) else None) or {}
+    return [Part(_header(artifact) | {"part": "few_rows"})] if args.get("empty") or args.get("sample") else []
 
 
 def whole(value: Any) -> int | None:

@@ -4,6 +4,7 @@ WITH executions AS (
     result.command_invocation_id,
     result.node_id,
     run.run_started_at,
+    run.project_name,
     run.target_name,
     result.status,
     result.total_node_runtime,
@@ -32,7 +33,7 @@ SELECT
   AVG(total_rowcount) OVER earlier AS average_rowcount,
   IF(
     ROW_NUMBER() OVER (
-      PARTITION BY node_id, target_name
+      PARTITION BY node_id, project_name, target_name
       ORDER BY run_started_at DESC, command_invocation_id DESC
     ) = 1,
     'Yes',
@@ -40,7 +41,7 @@ SELECT
   ) AS most_recent_node_run,
   IF(
     ROW_NUMBER() OVER (
-      PARTITION BY node_id, target_name, DATE(run_started_at)
+      PARTITION BY node_id, project_name, target_name, DATE(run_started_at)
       ORDER BY run_started_at DESC, command_invocation_id DESC
     ) = 1,
     'Yes',
@@ -48,7 +49,7 @@ SELECT
   ) AS most_recent_node_run_per_day
 FROM executions
 WINDOW earlier AS (
-  PARTITION BY node_id, target_name
+  PARTITION BY node_id, project_name, target_name
   ORDER BY run_started_at, command_invocation_id
   ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
 )

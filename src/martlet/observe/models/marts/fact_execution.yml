@@ -1,4 +1,4 @@
-description: One row per execution, beside the earlier ones of the node in the same target.
+description: One row per execution, beside the earlier ones of the node in the same project and target.
 kind: view
 columns:
   execution_key:
