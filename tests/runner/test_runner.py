@@ -15,6 +15,7 @@ from martlet.runner.mart import Mart
 from martlet.runner.model import Model
 from martlet.runner.result import BuildOptions
 from martlet.warehouse.duck.engine import DuckDB
+from tests.cost import logs
 
 COLUMNS = (Column("day", parse_type("DATE")), Column("n", parse_type("INT64")))
 AROUND = """SELECT a.day, SUM(b.n) * @factor AS n
@@ -77,6 +78,17 @@ def test_only_what_a_change_reaches_is_rebuilt(project):
         "other": "all dates"
     }
     assert project.sql("FROM m.total").tuples == [(6,)]
+
+
+def test_a_late_row_zero_fills_the_days_after_it_in_a_date_limited_mart(tmp_path, monkeypatch):
+    # The reports are stored, as in BigQuery.
+    monkeypatch.setattr("martlet.cost.api.as_in_duckdb", dict)
+    project = Project(tmp_path, env="dev")
+    for name, days in {"first": ["01-01", "03-30"], "late": ["03-20"]}.items():
+        jobs = [logs.v2(logs.Job(day, 1, f"2026-{day}T10:00:00")) for day in days]
+        project.cost.build(logs.write_lines(tmp_path / f"{name}.json", jobs))
+    reported = project.sql("SELECT day(report_date) FROM cost_dev.rpt_bigquery_usage_cost_daily ORDER BY 1")
+    assert reported.tuples == [(day,) for day in range(20, 31)]
 
 
 def test_a_dry_run_writes_nothing(project):

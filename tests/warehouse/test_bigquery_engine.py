@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
@@ -46,6 +47,42 @@ def test_more_than_4000_partitions_go_in_several_jobs(bigquery, tmp_path):
         build.add("seen", query, build.warehouse)
         build.finish()
     assert sorted(bigquery.tables["p.m.copy"].rows) == days
+
+
+def load_once(folder, mart=MART):
+    with building(workspace(folder), mart, BuildOptions()) as build:
+        if not build.recall("log"):
+            with build.warehouse.staged_rows(DAY, [{"day": date(2026, 1, 1)}]) as query:
+                build.add("seen", query, build.warehouse)
+            build.remember("log", "read")
+        build.finish()
+
+
+def test_dropped_history_is_read_again_though_a_build_failed_in_between(bigquery, tmp_path):
+    load_once(tmp_path)
+    del bigquery.tables["p.m.seen"]
+    with pytest.raises(InputError), building(workspace(tmp_path), MART, BuildOptions()):
+        raise InputError("A source is misspelt.")
+    load_once(tmp_path)
+    assert bigquery.tables["p.m.seen"].rows == [(date(2026, 1, 1),)]
+
+
+def test_a_model_that_is_switched_off_after_it_failed_leaves_no_stale_table(bigquery, tmp_path):
+    load_once(tmp_path)
+    broken = replace(MART.models["copy"], sql="SELECT nothing AS day FROM seen")
+    with pytest.raises(WarehouseError, match="copy failed"):
+        load_once(tmp_path, Mart("m", {**MART.models, "copy": broken}))
+    load_once(tmp_path, Mart("m", {"seen": MART.models["seen"]}))
+    assert "p.m.copy" not in bigquery.tables
+
+
+def test_no_table_inherits_the_default_expiry_of_its_dataset(bigquery, tmp_path):
+    load_once(tmp_path)
+    created = [sql for sql in bigquery.billed_sql if sql.startswith("CREATE")]
+    # Google's reference: only an explicit value takes precedence over a default.
+    assert len(created) == 3
+    assert all("expiration_timestamp = TIMESTAMP '2200-" in sql for sql in created)
+    assert all(("partition_expiration_days = 100000" in sql) == ("PARTITION BY" in sql) for sql in created)
 
 
 def test_jobs_run_in_the_billing_project_and_the_chosen_location(bigquery, tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from datetime import date
-from typing import Any
+from typing import Any, cast
 
 from martlet.core.dates import ALL_TIME, Window, windows_of
 from martlet.core.errors import InputError, WarehouseError
@@ -76,6 +76,9 @@ class Build:
         if missing := [name for name in self._history if name not in self._existing]:
             # With history gone, what was remembered about its sources would keep them from being read again.
             self._state.clear()
+            if not options.dry_run:
+                # Once the tables are there again, nothing would tell the next build that they had been gone.
+                self._save_state()
         tables = [mart.table(name) for name in missing]
         for table in tables if STATE_TABLE in self._existing else [self._state.table, *tables]:
             if not options.dry_run:
@@ -183,7 +186,8 @@ class Build:
         if not self.options.dry_run:
             for step in steps:
                 if step.windows is None:
-                    self._state.pop(f"model/{step.model.name}", None)
+                    # Still listed, so that its table is dropped if it fails and is then switched off.
+                    self._state[f"model/{step.model.name}"] = ""
             self._drop_retired(derived)
             self._save_state()
             self._run(steps, sizes)
@@ -223,7 +227,12 @@ class Build:
         return bool(self.warehouse.rows(probe))
 
     def _touch_gaps(self, history: str, days: Collection[date]) -> None:
-        """Empty days count as changed when history grows past them, so that models can zero-fill them."""
+        """Empty days count as changed when history grows past them, so that models can zero-fill them.
+
+        A mart with a `first_date` sees no history before it, so its span can grow inside the whole one.
+        """
+        first = cast(date, self.mart.params.get("first_date", ALL_TIME.start))
+        days = [day for day in days if day >= first]
         span = [Window(min(days), max(days))] if days else []
         self.touch(history, _decode(_encode(span)) ^ _decode(self._state.get(f"span/{history}", "")))
         self._state[f"span/{history}"] = _encode(span)

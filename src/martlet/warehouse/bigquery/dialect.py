@@ -10,6 +10,9 @@ from martlet.warehouse.query import STORE_FORMAT, Query, Subquery, Table, TableN
 
 FORMAT_LABEL = "martlet_format"
 _MARK = f"labels = [('{FORMAT_LABEL}', '{STORE_FORMAT}')]"
+# A dataset's default expiry would delete history without a word, and only an explicit value overrides it.
+_TABLE_LASTS = "expiration_timestamp = TIMESTAMP '2200-01-01 00:00:00'"
+_PARTITIONS_LAST = "partition_expiration_days = 100000"
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 
 
@@ -62,13 +65,7 @@ class BigQueryDialect(Dialect):
         return [f"CREATE SCHEMA IF NOT EXISTS {self.identifier(f'{self.project}.{schema}')}{options}"]
 
     def _options(self, table: Table, *more: str) -> str:
-        # A dataset's default expiry would otherwise delete history without a word.
-        listed = (
-            f"description = {self.string(table.description)}",
-            _MARK,
-            "expiration_timestamp = NULL",
-            *more,
-        )
+        listed = (f"description = {self.string(table.description)}", _MARK, _TABLE_LASTS, *more)
         return f"OPTIONS ({', '.join(listed)})"
 
     def _definition(self, table: Table) -> str:
@@ -83,7 +80,7 @@ class BigQueryDialect(Dialect):
                 key = f"TIMESTAMP_TRUNC({key}, {table.partition_unit})"
             lines.append(f"PARTITION BY {key}")
             required = self.literal(table.require_partition_filter)
-            options = [f"require_partition_filter = {required}", "partition_expiration_days = NULL"]
+            options = [f"require_partition_filter = {required}", _PARTITIONS_LAST]
         if table.cluster_by:
             lines.append(f"CLUSTER BY {', '.join(map(self.identifier, table.cluster_by))}")
         return "\n".join([*lines, self._options(table, *options)])
