@@ -26,13 +26,8 @@ GROUPS = {
         FROM named_labels
         CROSS JOIN UNNEST(named_labels.names) AS name""",
     "query": """
-        SELECT statement_totals.*, name, 1 AS part
-        FROM (
-          -- DISTINCT keeps DuckDB from holding the shapes in the join, to hash them later.
-          SELECT DISTINCT job_key, TO_HEX(MD5(COALESCE(query_shape, '(no query text)'))) AS name
-          FROM statement_shapes
-        )
-        JOIN statement_totals USING (job_key)""",
+        SELECT *, TO_HEX(MD5(COALESCE(query_shape, '(no query text)'))) AS name, 1 AS part
+        FROM statement_shapes""",
     "error": """
         SELECT job.*, IF(is_failed, error_result_message, '(no error)') AS name, 1 AS part
         FROM counted_jobs AS job""",
