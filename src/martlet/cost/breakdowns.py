@@ -52,7 +52,9 @@ totals AS (
 ),
 
 ranked AS (
-  SELECT *, LEAST(ROW_NUMBER() OVER (ORDER BY ROUND(cost_usd, 9) DESC, job_count DESC, name), @most_rows) AS place
+  SELECT
+    *,
+    LEAST(ROW_NUMBER() OVER (ORDER BY ROUND(cost_usd, 9) DESC, job_count DESC, name), @most_rows) AS place
   FROM totals
 ),
 
