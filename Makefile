@@ -4,14 +4,16 @@ BIN := .venv/bin
 # Each worker and subprocess would otherwise compile its libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint zetasql test-slow bench format install programs
+.PHONY: demo test pytest lint zetasql test-slow bench format install programs
 
 demo: .venv/product
 	$(BIN)/martlet demo martlet-demo
 
-# The workers plan thousands of small queries, an eighth faster with jemalloc. Programs that they start go without.
 test:
-	$(MAKE) -j 3 programs lint zetasql
+	$(MAKE) -j 3 lint pytest
+
+# The workers plan thousands of small queries, an eighth faster with jemalloc. Programs that they start go without.
+pytest: programs zetasql install
 	LD_PRELOAD=libjemalloc.so.2 $(BIN)/pytest -q -n auto --dist loadscope --no-loadscope-reorder
 
 lint: install

@@ -80,7 +80,6 @@ def layer(tmp_path_factory):
     return Project(folder, warehouse=folder / "shop.duckdb").metrics
 
 
-@pytest.mark.slow
 def test_a_ref_follows_the_manifest_to_its_schema_and_alias(layer):
     assert layer.calculate("revenue").to_pylist() == [{"revenue": 76}]
     with pytest.raises(InputError, match="ephemeral"):

@@ -9,7 +9,10 @@ from tests.ga4.export import event, write
 SIZES = "job_partition,project_id,dataset,table,field,table_partition,size_in_bytes\n2026-03-01,p,d,t,{},,5\n"
 
 
-@pytest.mark.parametrize(("way", "found"), [("../", "near"), ("../link/../", "far"), ("/{}/", "near")])
+@pytest.mark.parametrize(
+    ("way", "found"),
+    [("../link/../", "far"), *(pytest.param(way, "near", marks=pytest.mark.slow) for way in ("../", "/{}/"))],
+)
 @pytest.mark.parametrize("name", ["export [1]", pytest.param("what?", marks=pytest.mark.slow)])
 def test_each_reader_gets_the_rows_of_the_file_that_was_named(tmp_path, monkeypatch, name, way, found):
     near, far = tmp_path / name, tmp_path / "far"

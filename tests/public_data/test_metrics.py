@@ -14,6 +14,7 @@ from martlet.metrics.catalog import Catalog
 from martlet.metrics.compiler import compile_request
 from martlet.metrics.settings import MetricsSettings
 from tests.metrics.engines import ENGINES, Refused, assert_same_rows, engine, source
+from tests.rig.tiers import mostly_slow
 
 _FILE = Path(__file__).parents[3] / "shared" / "data" / "metrics" / "cases.json"
 CASES = json.loads(_FILE.read_text()) if _FILE.exists() else []
@@ -28,7 +29,7 @@ _READERS = {
 }
 
 
-@pytest.fixture(scope="module", params=ENGINES)
+@pytest.fixture(scope="module", params=mostly_slow(ENGINES, "duckdb"))
 def run(request, public_data):
     folder, tables = public_data / "metrics" / "tables", {}
     for name, kinds in json.loads((folder / "types.json").read_text()).items():

@@ -217,7 +217,9 @@ def test_usage_and_help(run, cli):
 def test_ctrl_c_writes_nothing_and_the_next_run_resumes(stub, run):
     stub.add_weighed("p.d.t", ", ".join(f"s{n} STRING" for n in range(40)), [{"s0": "a"}])
     stub.delay = 0.05
-    program = "from martlet.cli.sizes import main; main()"
+    # A suite that was started in the background hands on an ignored SIGINT.
+    program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    program += "from martlet.cli.sizes import main; main()"
     with subprocess.Popen([sys.executable, "-c", program, "-p", "p"], stderr=subprocess.PIPE) as process:
         stub.before_dry_run = lambda number: number == 12 and process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=60)[1]
