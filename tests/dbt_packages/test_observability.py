@@ -87,7 +87,6 @@ def test_no_anomaly_fails_on_growth_and_the_failed_run_is_recorded(shop):
 
 
 @on_duckdb
-@pytest.mark.slow
 def test_the_threshold_is_a_variable_and_dev_is_not_recorded(shop):
     # The mean of 100 and 106 is 103. Both tables fall by 52%.
     fill(shop, 49)
@@ -99,7 +98,6 @@ def test_the_threshold_is_a_variable_and_dev_is_not_recorded(shop):
 
 
 @on_duckdb
-@pytest.mark.slow
 def test_the_schema_is_the_packages_and_a_fault_leaves_the_exit_code(shop):
     shop.configure(models={"+materialized": "table", "dbt_observability": {"+schema": "elsewhere"}})
     shop.dbt("run")
@@ -111,7 +109,6 @@ def test_the_schema_is_the_packages_and_a_fault_leaves_the_exit_code(shop):
 
 
 @on_duckdb
-@pytest.mark.slow
 def test_without_martlet_one_line_says_how_to_record(shop, tmp_path):
     (tmp_path / "dbt_martlet.py").touch()
     said = shop.dbt("run", anew=True, PYTHONPATH=str(tmp_path))
