@@ -23,8 +23,9 @@ lint: install
 	$(BIN)/lint-imports
 
 # Its first query compiles it, which is better done beside pip and the linters than while tests wait.
+# pip may be reinstalling Martlet just then.
 zetasql: .venv/zetasql
-	$(BIN)/python -c "from tests.rig import zeta; zeta.query('SELECT 1')"
+	PYTHONPATH=src $(BIN)/python -c "from tests.rig import zeta; zeta.query('SELECT 1')"
 
 test-slow: install programs
 	$(BIN)/pytest -q -m slow
