@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from martlet.core.graphs import reached
 from martlet.observe.recording.artifacts import Manifest, Node, Result, meta_of
 from martlet.observe.recording.definitions import metric_columns, tested_node
 from martlet.observe.recording.parts import whole
@@ -56,13 +57,8 @@ def choose(manifest: Manifest, results: Sequence[Result], settings: ObserveSetti
 
 def _read_by(ran: set[str], nodes: dict[str, Node]) -> set[str]:
     """What ran and what it selects from, through ephemeral models."""
-    found, waiting = set(ran), list(ran)
-    while waiting:
-        for parent in set(nodes[waiting.pop()].parents) - found:
-            found.add(parent)
-            if parent in nodes and nodes[parent].materialized == "ephemeral":
-                waiting.append(parent)
-    return found
+    followed = ran | {key for key, node in nodes.items() if node.materialized == "ephemeral"}
+    return reached(ran, {key: set(nodes[key].parents) for key in followed})
 
 
 def _is_profiled(node: Node, settings: ObserveSettings) -> bool:
