@@ -103,7 +103,9 @@ def built(tmp_path_factory):
         # dbt's own materializations skip such a hook on BigQuery.
         hook = {"sql": "VACUUM", "transaction": False}
         own = {"+materialized": "table"} | dict.fromkeys(PROJECT_WIDE.keys() - {"+labels"})
-        shop.configure(models={"+pre-hook": hook, "+post-hook": hook, **PROJECT_WIDE, "shop": own})
+        models = {"+pre-hook": hook, "+post-hook": hook, **PROJECT_WIDE, "shop": own}
+        models |= {"leaner_query": {"+partition_expiration_days": None}, "ga4": {"+hours_to_expiration": 72}}
+        shop.configure(models=models)
         shop.sync("ga4")
         log(stub, shop, Job("first", 1, "2026-03-01T10:00:00", tables=("p.marts.orders",)))
         halves = logs.split_in_two(
@@ -117,6 +119,7 @@ def built(tmp_path_factory):
         shop.dbt("run")
         log(stub, shop, Job("second", 2, "2026-03-09T10:00:00", tables=("p.marts.orders",)))
         export(stub, shop, "20260302", assorted()[2:5])
+        stub.first_run = list(stub.billed_sql)
         stub.queries.clear()
         shop.dbt("build")
     return stub, shop
@@ -155,6 +158,24 @@ def test_project_wide_settings_leave_the_layout_of_tables_alone(built):
     )
     assert "partition by session_date" in sessions and "partition_expiration_days=9000" in sessions
     assert "partition" not in users and "tenant" not in users and "('team', 'data')" in users
+
+
+def test_only_an_expiry_that_the_project_asks_for_applies_not_the_default_of_the_dataset(built):
+    made = {found[1].strip("`"): found[2] for sql in built[0].first_run if (found := _CREATE.search(sql))}
+
+    def expiries(name):
+        [options] = (options for table, options in made.items() if re.search(rf"\.{name}\d*$", table))
+        return dict(re.findall(r"(\w*expiration\w*)=(.*?),?\n", options))
+
+    far, days = {"expiration_timestamp": "TIMESTAMP '2200-01-01 00:00:00'"}, "partition_expiration_days"
+    assert expiries("log_records") == expiries("jobs") == far | {days: "100000"}
+    assert expiries("leaner_query_ledger") == expiries("dim_jobs") == far
+    # Old rows pass through this table.
+    assert expiries("log_records__dbt_tmp")[days] == "100000"
+    assert expiries("loaded_events") == {
+        "expiration_timestamp": "TIMESTAMP_ADD(CURRENT_TIMESTAMP(), INTERVAL 72 hour)",
+        days: "9000",
+    }
 
 
 def test_a_built_in_metric_reads_the_package(built):

@@ -13,7 +13,7 @@ from martlet.dbt_packages import jinja
 from martlet.dbt_packages.package import NOTICE, Files, as_yaml
 from martlet.runner.mart import Mart
 from martlet.runner.model import Model
-from martlet.warehouse.bigquery.dialect import BigQueryDialect
+from martlet.warehouse.bigquery.dialect import LASTING, BigQueryDialect
 from martlet.warehouse.dialect import Dialect
 from martlet.warehouse.duck.dialect import DuckDialect
 from martlet.warehouse.query import Query, Subquery, TableName
@@ -154,9 +154,11 @@ class Export:
         described = [_described(model, tests.get(model.name, {})) for model in stored]
         files["models/models.yml"] = as_yaml({"version": 2, "models": described})
         bigquery, duckdb = (jinja.value(self._layouts(mart)) for mart in self.marts.values())
-        files["macros/layout.sql"] = jinja.returning(
-            "layout(name)", f"({bigquery} if target.type == 'bigquery' else {duckdb})[name]"
-        ) + jinja.returning("all_days()", jinja.value([ALL_TIME.start, ALL_TIME.end]))
+        files["macros/layout.sql"] = (
+            jinja.returning("layout(name)", f"({bigquery} if target.type == 'bigquery' else {duckdb})[name]")
+            + jinja.returning("all_days()", jinja.value([ALL_TIME.start, ALL_TIME.end]))
+            + jinja.returning("lasting()", jinja.value(LASTING))
+        )
         return files
 
     def _layouts(self, mart: Mart) -> dict[str, Any]:

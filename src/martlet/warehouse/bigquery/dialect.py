@@ -11,8 +11,8 @@ from martlet.warehouse.query import STORE_FORMAT, Query, Subquery, Table, TableN
 FORMAT_LABEL = "martlet_format"
 _MARK = f"labels = [('{FORMAT_LABEL}', '{STORE_FORMAT}')]"
 # A dataset's default expiry would delete history without a word, and only an explicit value overrides it.
-_TABLE_LASTS = "expiration_timestamp = TIMESTAMP '2200-01-01 00:00:00'"
-_PARTITIONS_LAST = "partition_expiration_days = 100000"
+LASTING = {"expiration_timestamp": "TIMESTAMP '2200-01-01 00:00:00'", "partition_expiration_days": 100000}
+_TABLE_LASTS, _PARTITIONS_LAST = (f"{option} = {value}" for option, value in LASTING.items())
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 
 

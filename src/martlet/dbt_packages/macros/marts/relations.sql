@@ -1,6 +1,7 @@
 {#
   A project-wide setting beats a package's own. So in BigQuery a table's partitions, clusters and need of a filter
-  come from its layout, and only the other options from dbt's settings.
+  come from its layout, and only the other options from dbt's settings. An expiry that they leave open is set far off,
+  so that the dataset's default does not apply.
 #}
 {% macro create_sql(relation, layout, query, temporary=false) %}
   {% if target.type != 'bigquery' %}
@@ -9,15 +10,21 @@
     ) }}
   {% endif %}
   {{ config.get('sql_header') or '' }}
+  {% set options = PACKAGE.lasting() %}
   {% if layout.kind == 'view' %}
     {# dbt's options for views refuse a setting that is meant for tables, enable_change_history. #}
-    create or replace view {{ relation }} {{ bigquery_options(adapter.get_common_options(config, model)) }}
+    {% do options.update(adapter.get_common_options(config, model)) %}
+    {% do options.pop('partition_expiration_days') %}
+    create or replace view {{ relation }} {{ bigquery_options(options) }}
     as {{ query }};
   {% else %}
-    {% set options = adapter.get_table_options(config, model, temporary) %}
+    {% do options.update(adapter.get_table_options(config, model, temporary)) %}
     {% do options.pop('require_partition_filter', none) %}
     {% if layout.require_partition_filter %}{% do options.update(require_partition_filter=true) %}{% endif %}
-    {% if not layout.partition_by %}{% do options.pop('partition_expiration_days', none) %}{% endif %}
+    {# The partitions of an Iceberg table cannot expire. #}
+    {% if not layout.partition_by or 'table_format' in options %}
+      {% do options.pop('partition_expiration_days') %}
+    {% endif %}
     create or replace table {{ relation }}
     {{ partition_by(PACKAGE.partitioning(layout)) }}
     {{ cluster_by(layout.cluster_by or none) }}
