@@ -249,7 +249,8 @@ def test_bigquery_views_above_protected_columns_are_only_counted():
         "cut_short": [f"p.raw.open{n}" for n in range(50)],
     }
     bigquery = Zeta(dict.fromkeys(views, GIB), guarded={"pay.salary": "data_policies"}, views=views)
-    tables, said = profiled(bigquery, [wanted(name, "p") for name in views])
+    source = {"open": Node("open", "source", database="p", schema="raw")}
+    tables, said = profiled(bigquery, [wanted(name, "p", source) for name in views], source)
     assert_measured(tables.pop("plain"))
     for table in tables.values():
         assert (table.total_rowcount, table.columns[1]) == (3, ProfiledColumn("hashed", "INT64"))
@@ -428,7 +429,10 @@ def test_bigquery_accepts_the_history_statements():
     Archive(bigquery, "shop_observability").push([a_part(10)], 300)
     # Without its project, a name is sought in the profile's execution_project.
     assert all("`p`.`shop_observability`" in sql for sql in bigquery.statements)
-    assert bigquery.statements[3].endswith("payload STRING) CLUSTER BY upload_id")
+    # A table without an expiry of its own takes its dataset's default.
+    lasting = " OPTIONS (expiration_timestamp = TIMESTAMP '2200-01-01 00:00:00')"
+    assert bigquery.statements[3].endswith("payload STRING) CLUSTER BY upload_id" + lasting)
+    assert bigquery.statements[4].endswith("total_rowcount INT64)" + lasting)
     assert [sql.split()[0] for sql in bigquery.statements[2:]] == ["CREATE"] * 3 + ["INSERT"] * 2
 
 

@@ -36,21 +36,37 @@ class Masks(NamedTuple):
     tags: Collection[str] = ()
 
 
+class ProtectedFields:
+    """BigQuery bills each list, so a dataset is asked once."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._listed: dict[str, Answer] = {}
+
+    def of(self, datasets: Iterable[str]) -> Mapping[str, Answer]:
+        """Has for each of the datasets, quoted, rows of a table's name and a field's path."""
+        names = sorted(set(datasets) - self._listed.keys())
+        answers = self._connection.read([Select(_PROTECTED_FIELDS.format(name), 2) for name in names])
+        self._listed.update(zip(names, answers, strict=True))
+        return self._listed
+
+
 def read_masks(
     connection: Connection,
     flavour: Flavour,
     measured: Mapping[str, Node],
     upstream: Mapping[str, Node],
     listed: tuple[Mapping[str, ProfiledTable], Mapping[str, set[str]]],
+    fields: ProtectedFields,
     unmasked_tags: Collection[str],
 ) -> dict[str, Masks]:
     """By node id. `listed` is what `list_columns` has found already, with all that are `measured`."""
     tables, protected = listed
     masks = {key: Masks(columns) for key, columns in protected.items()}
     if connection.type == "bigquery":
-        fields = protected_fields(connection, (dataset(node, flavour) for node in upstream.values()))
+        by_dataset = fields.of(dataset(node, flavour) for node in upstream.values())
         for key, node in upstream.items():
-            rows, error = fields[dataset(node, flavour)]
+            rows, error = by_dataset[dataset(node, flavour)]
             paths = {path for table, path in rows if fnmatchcase(table.lower(), str(node.table).lower())}
             masks[key] = Masks(paths.union(protected.get(key, ())), _unless_absent(error))
     if connection.type not in ("databricks", "snowflake"):
@@ -64,13 +80,6 @@ def read_masks(
         found = {key: node for key, node in nodes.items() if tables[key].columns}
         masks |= _in_snowflake(connection, flavour, found, {tag.upper() for tag in unmasked_tags})
     return masks
-
-
-def protected_fields(connection: Connection, datasets: Iterable[str]) -> dict[str, Answer]:
-    """For each of BigQuery's datasets, quoted, rows of a table's name and a field's path."""
-    names = sorted(set(datasets))
-    answers = connection.read([Select(_PROTECTED_FIELDS.format(name), 2) for name in names])
-    return dict(zip(names, answers, strict=True))
 
 
 def _unless_absent(error: str | None) -> str | None:

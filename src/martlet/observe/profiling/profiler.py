@@ -8,7 +8,7 @@ from martlet.core.wording import counted
 from martlet.observe.profiling.budget import OVER_CAP, UNSIZED, Budget
 from martlet.observe.profiling.choice import Wanted
 from martlet.observe.profiling.listing import list_columns, relation
-from martlet.observe.profiling.masks import read_masks
+from martlet.observe.profiling.masks import ProtectedFields, read_masks
 from martlet.observe.profiling.protection import (
     ABOVE_PROTECTED,
     PROTECTED,
@@ -61,11 +61,14 @@ def profile_tables(
     measured = {item.node_id: item.node for item in readable if item.has_figures}
     lineage = Lineage(nodes)
     upstream = {key: nodes[key] for key in sorted(lineage.upstream(measured)) if nodes[key].table}
-    masks = read_masks(connection, flavour, measured, upstream, (tables, masked), settings.unmasked_tags)
+    fields = ProtectedFields(connection)
+    masks = read_masks(
+        connection, flavour, measured, upstream, (tables, masked), fields, settings.unmasked_tags
+    )
     withheld, notes = dict(withheld_by_masks(tables, lineage, masks)), _Notes(tables.values())
     if is_capped:
         views = [item for item in readable if item.has_figures and item.node.table_name not in stored]
-        withheld.update(withheld_in_bigquery_views(connection, flavour, views))
+        withheld.update(withheld_in_bigquery_views(connection, flavour, views, fields))
     scans = [
         scan
         for item in readable

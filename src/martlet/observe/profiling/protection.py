@@ -7,7 +7,7 @@ from typing import NamedTuple
 from martlet.core.graphs import reached
 from martlet.observe.profiling.choice import Wanted
 from martlet.observe.profiling.listing import relation
-from martlet.observe.profiling.masks import Masks, protected_fields
+from martlet.observe.profiling.masks import Masks, ProtectedFields
 from martlet.observe.recording.artifacts import Node, ProfiledTable, meta_of
 from martlet.observe.target.connection import Connection, Select
 from martlet.observe.target.flavours import Flavour
@@ -80,14 +80,14 @@ def _protected_names(node: Node, masks: Masks) -> set[str]:
 
 
 def withheld_in_bigquery_views(
-    connection: Connection, flavour: Flavour, views: Sequence[Wanted]
+    connection: Connection, flavour: Flavour, views: Sequence[Wanted], fields: ProtectedFields
 ) -> Iterator[tuple[str, Withheld]]:
     """With node ids. A dry run sees through sources that are views, and names that dbt does not know."""
     answers = connection.references([Select(f"SELECT * FROM {relation(v.node, flavour)}") for v in views])
     if answers is None:
         return
     datasets = {tuple(row[:2]): ".".join(map(flavour.quote, row[:2])) for a in answers for row in a.rows}
-    protected = protected_fields(connection, datasets.values())
+    protected = fields.of(datasets.values())
     for view, answer in zip(views, answers, strict=True):
         beneath = [
             (name, protected[datasets[project, dataset]])

@@ -118,6 +118,7 @@ class Archive:
         statements = [
             f"CREATE TABLE {self._table(name)} (command_invocation_id {short}, part {short}, {columns[name]})"
             + (flavour.cluster_by.format("upload_id") if name == HISTORY else "")
+            + flavour.table_options
             for name in self._missing
         ]
         refusal = ""

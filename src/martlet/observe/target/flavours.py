@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from martlet.core.errors import WarehouseError
+from martlet.warehouse.bigquery.dialect import LASTING
 
 # A listing gives schema, table, column, position, type, length, precision, scale and 1 if protected.
 _SIZES = "character_maximum_length AS c5, numeric_precision AS c6, numeric_scale AS c7, 0 AS c8"
@@ -50,6 +51,7 @@ class Flavour:
     longest_text: int = 60_000
     from_nothing: str = ""
     cluster_by: str = ""
+    table_options: str = ""
     create_schema: str | None = "CREATE SCHEMA IF NOT EXISTS {schema}"
 
     def quote(self, name: str) -> str:
@@ -89,6 +91,7 @@ FLAVOURS = {
         double="CAST({} AS FLOAT64)",
         bigint="INT64",
         cluster_by=" CLUSTER BY {}",
+        table_options=f" OPTIONS (expiration_timestamp = {LASTING['expiration_timestamp']})",
     ),
     "databricks": _SPARK,
     "spark": _SPARK,
