@@ -64,7 +64,17 @@ def catalog_of(tables):
 
 
 def write_run(
-    folder, day, nodes, results=None, *, profile=None, catalog=None, freshness=None, project="shop", **args
+    folder,
+    day,
+    nodes,
+    results=None,
+    *,
+    profile=None,
+    catalog=None,
+    freshness=None,
+    project="shop",
+    adapter="duckdb",
+    **args,
 ):
     """One invocation, `run-DAY`, in a folder of its own."""
     place = folder / "runs" / f"{day:07.3f}"
@@ -74,7 +84,7 @@ def write_run(
         "generated_at": (START + timedelta(day)).isoformat() + "Z",
         "invocation_id": f"run-{day}",
         "project_name": project,
-        "adapter_type": "duckdb",
+        "adapter_type": adapter,
     }
     groups = {
         name: {} for name in ("nodes", "sources", "exposures", "functions", "metrics", "semantic_models")

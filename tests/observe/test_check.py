@@ -114,6 +114,17 @@ def test_another_targets_table_is_no_baseline(project, tmp_path):
     assert found(project, "kind") == []
 
 
+@pytest.mark.parametrize(
+    ("adapter", "target", "is_found"),
+    [("postgres", "staging", False), ("postgres", None, True), ("bigquery", "staging", True)],
+)
+def test_a_name_is_one_table_in_two_targets_only_in_bigquery(project, tmp_path, adapter, target, is_found):
+    for day in range(3):
+        write_run(tmp_path, day, NODES, profile=_measured(10_000), adapter=adapter, target="prod")
+    write_run(tmp_path, 3, NODES, profile=_measured(5000, nulls=1500), adapter=adapter, target=target)
+    assert found(project, "metric") == [("row_count",), ("null_rate",)] * is_found
+
+
 def test_hourly_runs_follow_the_weekday(project, tmp_path):
     for hour in range(0, 26 * 24 + 1, 6):
         write_run(
@@ -149,17 +160,20 @@ def test_clones_are_no_baseline_for_the_time_of_a_build(project, tmp_path):
 
 def test_a_backfill_is_slow_only_if_its_batches_are(project, tmp_path):
     def after(day, batches, seconds):
-        done = [[f"2026-01-{n + 1:02}T00:00:00Z", f"2026-01-{n + 2:02}T00:00:00Z"] for n in range(batches)]
+        done = [[f"2026-01-{n + 1:02}T00:00:00Z", f"2026-01-{n + 2:02}T00:00:00Z"] for n in batches]
         timed = result(ORDERS, seconds=seconds, batch_results={"successful": done, "failed": []})
         write_run(tmp_path, day, NODES, [timed])
 
     for day in range(6):
-        after(day, 2, 100)
+        after(day, range(2), 100)
     # One batch keeps the fixed costs of two.
     for day, (batches, seconds) in enumerate([(1, 95), (30, 1500), (2, 100), (2, 100), (20, 4000)], 6):
-        after(day, batches, seconds)
+        after(day, range(batches), seconds)
     assert found(project, "kind", "expected") == [("slowdown", pytest.approx(1000))]
     assert [found(project, "kind", invocation_id=f"run-{day}") for day in (6, 7, 8)] == [[]] * 3
+    # dbt lists a second retry's four batches, then the first retry's two, then those of the backfill.
+    after(11, [11, 13, 14, 29, 10, 12, *range(10), *range(15, 29)], 1400)
+    assert found(project, "kind", "expected") == [("slowdown", pytest.approx(200))]
 
 
 def test_a_retry_does_not_hide_what_the_build_found(project, tmp_path):

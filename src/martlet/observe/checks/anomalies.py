@@ -3,10 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from statistics import median
 from typing import NamedTuple
+
+import msgspec
 
 from martlet.core.rows import Row, Rows
 from martlet.observe.checks.baseline import Point, Verdict, fixed_rule, judge, judge_count
@@ -15,20 +18,25 @@ from martlet.observe.settings import ObserveSettings
 # Of each series that the checked invocations add to, its last point there and a sample of those before:
 # the latest twelve, and for six weeks back each day's point that is nearest in time of day.
 # A run with --empty or --sample is no baseline for a whole one.
+# No host is stored, so outside BigQuery, where a name is one table, another target may be another server.
 _SAMPLED = """
 WITH figures AS (
 {points}
 ),
 
 points AS (
-  SELECT figures.*, mark.part IS NOT NULL AS has_few_rows
+  SELECT
+    figures.*,
+    mark.part IS NOT NULL AS has_few_rows,
+    IF(run.target_type = 'bigquery', NULL, run.target_name) AS server
   FROM figures
+  JOIN invocations AS run ON run.command_invocation_id = figures.command_invocation_id
   LEFT JOIN recorded_parts AS mark
     ON mark.command_invocation_id = figures.command_invocation_id AND mark.part = 'few_rows'
 ),
 
 tested AS (
-  SELECT series, MAX(moment) AS tested_at, LOGICAL_OR(has_few_rows) AS has_few_rows
+  SELECT series, MAX(moment) AS tested_at, LOGICAL_OR(has_few_rows) AS has_few_rows, MAX(server) AS server
   FROM points
   WHERE command_invocation_id IN UNNEST(@invocations)
   GROUP BY series
@@ -39,6 +47,7 @@ sampled AS (
   FROM points
   JOIN tested ON tested.series = points.series
   WHERE points.moment <= tested.tested_at AND (tested.has_few_rows OR NOT points.has_few_rows)
+    AND COALESCE(points.server = tested.server, TRUE)
   QUALIFY @every_point
     OR ROW_NUMBER() OVER (PARTITION BY points.series ORDER BY points.moment DESC) <= 13
     OR (
@@ -97,7 +106,7 @@ RUN_TIMES = (
     result.node_id,
     run.run_started_at AS moment,
     result.total_node_runtime AS value,
-    GREATEST(1, IFNULL(ARRAY_LENGTH(JSON_QUERY_ARRAY(result.batch_results, '$.successful')), 1)) AS batches
+    result.batch_results
   FROM node_results AS result
   JOIN invocations AS run ON run.command_invocation_id = result.command_invocation_id
   WHERE result.status IN ('success', 'pass') AND result.total_node_runtime >= 0
@@ -149,15 +158,28 @@ def judged(read: Callable[[str, bool], Rows], settings: ObserveSettings) -> Iter
                 verdict = judge_figure(points, history, tested) if points else None
                 yield Judged(tested, metric, tested[metric], verdict)
     for history, tested in _series(read(RUN_TIMES, False)):
-        seconds = tested["value"]
+        seconds, batches = tested["value"], _batches_run(tested)
         # More batches may take longer in proportion. Fewer need not be quicker, as they can run in parallel.
-        points = [
-            (row["moment"], row["value"] * max(1, tested["batches"] / row["batches"])) for row in history
-        ]
+        points = [(row["moment"], row["value"] * max(1, batches / _batches_run(row))) for row in history]
         if verdict := judge_count(points, (tested["moment"], seconds), 0.5):
             is_slow = verdict.is_anomaly and seconds - verdict.expected > settings.slowdown_seconds
             verdict = Verdict(verdict.expected, is_slow)
         yield Judged(tested, "run_seconds", seconds, verdict)
+
+
+class _Batches(msgspec.Struct):
+    successful: list[tuple[str, str]]
+
+
+def _batches_run(result: Row) -> int:
+    """After its own batches a retry lists those of earlier attempts, which begin with an earlier batch."""
+    with suppress(msgspec.DecodeError):
+        if (
+            done := result["batch_results"]
+            and msgspec.json.decode(result["batch_results"], type=_Batches).successful
+        ):
+            return next((count for count, batch in enumerate(done) if batch < done[0]), len(done))
+    return 1
 
 
 def _null_rate(points: list[Point], history: Sequence[Row], tested: Row) -> Verdict | None:
