@@ -13,9 +13,10 @@ from martlet import InputError
 from martlet.core.rows import Rows
 from martlet.report import document, reader
 from martlet.report.privacy import anonymized
+from martlet.report.sections import dbt, sizes
 from tests.advice.world import audited, job, load
 from tests.cost import logs
-from tests.observe.runs import model, write_run
+from tests.observe.runs import model, result, write_run
 from tests.report.conftest import ANN
 from tests.report.page import embedded
 
@@ -83,10 +84,34 @@ def test_the_versions_of_a_model_have_their_own_names(project):
     write_run(project.folder, 0, nodes[:1])
     write_run(project.folder, 1, nodes)
     project.observe.record(project.folder / "runs")
-    dbt = embedded(project.report.html())["dbt"]
-    assert [row["name"] for row in dbt["changes"]] == ["orders.v1", "orders.v2.5"]
+    section = embedded(project.report.html())["dbt"]
+    assert [row["name"] for row in section["changes"]] == ["orders.v1", "orders.v2.5"]
     for listed in ("steps", "nodes"):
-        assert {row["name"] for row in dbt[listed]} == {"orders.v1", "orders.v2.5", "orders_view"}
+        assert {row["name"] for row in section[listed]} == {"orders.v1", "orders.v2.5", "orders_view"}
+
+
+def test_days_count_the_runs_that_are_not_listed(project, monkeypatch):
+    monkeypatch.setattr(dbt, "MOST_RUNS", 2)
+    orders = model("orders")
+    for day, status in (
+        (0, "error"),
+        (0.1, "success"),
+        (0.2, None),
+        (1, None),
+        (2, "error"),
+        (2.1, "success"),
+    ):
+        write_run(project.folder, day, [orders], [result(orders, status)] if status else [])
+    project.observe.record(project.folder / "runs")
+    section = embedded(project.report.html())["dbt"]
+    assert [run["id"] for run in section["runs"]] == ["run-2.1", "run-2"]
+    assert section["days"] == [{"day": day, "runs": 2, "failed": 1} for day in ("2026-03-02", "2026-03-04")]
+
+
+def test_the_field_that_grew_most_need_not_be_listed(company, monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_FIELDS", 0)
+    section = embedded(company.report.html())["sizes"]
+    assert (section["fields"], [row["growth_bytes"] / 2**30 for row in section["grown"]]) == ([], [50])
 
 
 def test_dates_limit_what_is_embedded(company):

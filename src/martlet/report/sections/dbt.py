@@ -12,11 +12,13 @@ MOST_MEASUREMENTS = 60_000
 def read(observe: Reader) -> Section:
     if not (observe.has("invocations") and observe.read("any_invocation")):
         return {}
-    runs = observe.read("dbt_runs", most=MOST_RUNS)
+    found = observe.read("dbt_runs", most=MOST_RUNS)
+    runs = Rows.of((column for column in found.columns if not column.startswith("day_")), found[:MOST_RUNS])
+    days = {(run["day"], run["day_runs"], run["day_failed"]) for run in found if run["day_runs"]}
     steps = _with_versions(observe.read("run_steps", invocations=_with_timelines(runs) or [""]))
     return {
         "runs": runs,
-        "days": observe.read("run_days"),
+        "days": Rows(("day", "runs", "failed"), sorted(days)),
         "steps": Rows.of((column for column in steps.columns if column != "node_id"), steps),
         "nodes": _with_versions(observe.read("lineage")),
         "changes": _with_versions(observe.read("recent_changes", most=MOST_CHANGES)),

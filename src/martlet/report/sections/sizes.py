@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from martlet.core.rows import Rows
 from martlet.report.reader import Reader, Section
 from martlet.sizes.reports import growth_query, top_query
 
@@ -17,12 +18,13 @@ def read(sizes: Reader) -> Section:
         "measured": top_query(sizes.mart, None, last_day, None),
         "grown": growth_query(sizes.mart, None, last_day - timedelta(GROWTH_DAYS), last_day, None),
     }
-    fields = sizes.read("heavy_fields", given, most=MOST_FIELDS)
+    found = sizes.read("heavy_fields", given, most=MOST_FIELDS)
+    fields = found[:MOST_FIELDS]
     heaviest = dict.fromkeys(
         row["table_name"] for row in sorted(fields, key=lambda r: -(r["table_bytes"] or 0))
     )
     return {
         "fields": fields,
-        "grown": sizes.read("most_grown", given),
+        "grown": Rows.of(found.columns, (field for field in found if field["grew_most"])),
         "trend": sizes.read("table_trend", names=list(heaviest)[:TREND_TABLES] or [""]),
     }

@@ -62,6 +62,7 @@ views.runs = {
   draw() {
     const runs = inRange(data.dbt.runs).filter((run) => run.did_work);
     const all = runTotals();
+    const listed = counted(data.dbt.runs.length, "invocation");
     const { trouble, checked: [{ unjudged }] } = data.findings;
     const findings = card({ title: "Findings in the latest build" },
       table("findings", [
@@ -74,7 +75,7 @@ views.runs = {
     const summary = tiles(healthTile(), tile("Runs", count(all.runs), all.dates),
       tile("With a failure", count(all.failed), `${percent(all.failed / all.runs)} of runs`),
       runs[0] && tile("Latest run took", duration(runs[0].seconds), counted(runs[0].nodes, "node")));
-    if (!runs.length) return [summary, findings, card({ title: "Runs" }, note("Only the newest 1,000 invocations are listed."))];
+    if (!runs.length) return [summary, findings, card({ title: "Runs" }, note(`Only the newest ${listed} are listed.`))];
     const panel = h("div.table");
     const show = (id) => replace(panel, timeline(runs.find((run) => run.id === id)));
     const menu = picker("Run", runs.map((run) => [run.id, `${moment(run.started)}, ${run.command ?? "run"}`]), runs[0].id, show);
@@ -88,7 +89,7 @@ views.runs = {
         plainColumn("Started", "started", (at, run) => action(moment(at), () => choose(run.id))), plainColumn("Project", "project"),
         plainColumn("Command", "command"), plainColumn("Target", "target"), plainColumn("Result", "failed", (_, run) => runResult(run)),
         numberColumn("Nodes", "nodes"), numberColumn("Skipped", "skipped"), numberColumn("Time", "seconds", duration),
-      ], runs, { size: 8 }), note("From the newest 1,000 invocations.")),
+      ], runs, { size: 8 }), note(`From the newest ${listed}.`)),
     ];
   },
 };
