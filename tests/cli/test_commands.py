@@ -8,6 +8,7 @@ import pytest
 
 from tests.cost import logs
 from tests.ga4 import export
+from tests.observe.runs import model, write_run
 
 MARTLET = [sys.executable, "-m", "martlet"]
 TOTAL = "SELECT sum(estimated_cost_usd) AS usd FROM cost.fct_executed_statements"
@@ -47,7 +48,10 @@ def test_a_dry_run_of_several_capabilities_ends_once(cli, log, tmp_path):
 def test_advice_holds_no_terminal_codes(cli, tmp_path):
     query = "SELECT * FROM d.t AS `\x1b]0;title\x07` WHERE a = 1"
     cli("cost", "build", logs.write_lines(tmp_path / "log.json", [logs.v2(logs.Job("a", query=query))]))
-    assert "AS ` ]0;title `" in " ".join(cli("advise").out.split())
+    said = " ".join(cli("advise").out.split())
+    assert "AS ` ]0;title `" in said
+    # One job shows no monthly saving, which is unknown and not $0.
+    assert " seen " in said and "Together" not in said
 
 
 def test_printed_sql_runs_in_plain_duckdb(cli, log, tmp_path):
@@ -89,6 +93,30 @@ def test_a_terminal_gets_a_progress_bar_and_no_time_zone_moves_a_day(cli, log, t
     )
     assert b"Reading logs" in os.read(ours, 65536)
     assert "from 2026-03-02 to 2026-03-02" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["SELECT 'a' || chr(27) || '[2Jb' AS c", "--format", "csv"], ["SELECT error('a' || chr(27) || '[2Jb')"]],
+)
+def test_data_sends_no_codes_to_a_terminal(tmp_path, arguments):
+    ours, theirs = pty.openpty()
+    subprocess.run([*MARTLET, "sql", *arguments], stdout=theirs, stderr=theirs, cwd=tmp_path)
+    assert b"a [2Jb" in os.read(ours, 65536)
+
+
+def test_a_closed_pipe_is_no_finding(project, tmp_path):
+    project.observe.record(write_run(tmp_path, 0, [model("orders")]))
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run(
+        [*MARTLET, "observe", "check"], stdout=writing, stderr=subprocess.PIPE, cwd=tmp_path
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_command_runs_with_its_output_closed(tmp_path):
+    assert subprocess.run(["sh", "-c", '"$@" >&- 2>&-', "sh", *MARTLET, "init"], cwd=tmp_path).returncode == 0
 
 
 def test_help_imports_nothing_heavy():

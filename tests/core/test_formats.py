@@ -1,7 +1,7 @@
 import csv
 import io
 import json
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import pytest
@@ -43,6 +43,35 @@ def test_tables_hold_no_markup_or_terminal_codes():
 def test_small_amounts_do_not_print_as_zero():
     assert as_table(Rows(("usd",), [(0.0000596046,)])).split()[-1] == "0.00005960"
     assert as_table(Rows(("share",), [(1.0,), (0.004,)])).split()[-1] == "0.004"
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"),
+    [
+        ([1234.5, 0.004, -0.00006, 0.0], "1,234.50 0.004 -0.00006 0.00"),
+        ([1e-15, 2e-15], "1e-15 2e-15"),
+        ([float("nan"), 0.01234, float("inf")], "nan 0.01234 inf"),
+        ([1e25, 1.5], "1e+25 1.50"),
+        ([-(10**45)], "-1" + "0" * 45),
+        ([timedelta(hours=-1), timedelta(minutes=90)], "-1:00:00 1:30:00"),
+        ([timedelta(hours=-36)], "-1 day, -12:00:00"),
+    ],
+)
+def test_a_table_neither_hides_nor_invents_an_amount(values, shown):
+    assert as_table(Rows(("n",), [(value,) for value in values]), 40).split()[2:] == shown.split()
+
+
+@pytest.mark.parametrize("digits", ["12345678901234567890.123456789", "0.000000001", "-100"])
+def test_a_decimal_keeps_its_digits(digits):
+    rows = Rows(("n", "nested"), [(Decimal(digits), {"a": [Decimal(digits)]})])
+    assert as_json(rows) == f'[{{"n": {digits}, "nested": {{"a": [{digits}]}}}}]\n'
+    assert as_csv(rows).splitlines()[1] == f'{digits},"{{""a"": [{digits}]}}"'
+    assert as_table(rows).split()[4:] == [digits, '{"a":', f"[{digits}]}}"]
+
+
+def test_text_cannot_reverse_the_digits_beside_it():
+    rows = Rows(("name", "n"), [("a\N{RIGHT-TO-LEFT OVERRIDE}", 1900)])
+    assert as_table(rows).split()[-2:] == ["a", "1900"]
 
 
 def test_zero_has_no_sign():

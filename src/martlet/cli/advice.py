@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from martlet.cli.common import format_option, limit_option, pass_project
-from martlet.cli.output import render, write
+from martlet.cli.output import echo, render, write
 
 if TYPE_CHECKING:
     from martlet.core.rows import Row
@@ -29,9 +29,12 @@ def advise(project: Project, kinds: tuple[str, ...], limit: int, editions: bool,
     if editions or output_format != "table":
         render(rows, output_format)
         return
-    total = sum(filter(None, rows.column("saving_usd_per_month")))
-    end = f"Together: about ${total:,.0f} a month, with no dollar counted twice." if rows else "No findings."
-    write("\n".join([*(_paragraph(number, finding) for number, finding in enumerate(rows, 1)), end, ""]))
+    from martlet.advice.finding import dollars
+
+    paragraphs = [_paragraph(number, finding) for number, finding in enumerate(rows, 1)]
+    if total := sum(filter(None, rows.column("saving_usd_per_month"))):
+        paragraphs.append(f"Together: about {dollars(total)} a month, with no dollar counted twice.\n")
+    write("\n".join(paragraphs) or "No findings.\n")
 
 
 def _paragraph(number: int, finding: Row) -> str:
@@ -72,9 +75,9 @@ def alert(project: Project, dry_run: bool, output_format: str) -> None:
     if result.alerts or output_format != "table":
         render(result.alerts, output_format, whole_cells=True)
     else:
-        click.echo("Nothing new.")
+        echo("Nothing new.")
     for label in result.failed:
-        click.echo(f"Could not send to {label}. Check its address; the next run tries again.", err=True)
+        echo(f"Could not send to {label}. Check its address; the next run tries again.", err=True)
     if result.failed:
         sys.exit(1)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from martlet.cli.common import pass_project, project_options
+from martlet.cli.output import echo
 
 if TYPE_CHECKING:
     from martlet.project import Project
@@ -40,7 +41,7 @@ def sync(
     They are leaner_query, ga4, metrics and dbt_observability.
     """
     result = project.dbt.sync(packages, check=check, targets=targets, dbt_vars=dbt_vars)
-    click.echo("\n".join(result.summary))
+    echo("\n".join(result.summary))
     if check and result.stale:
         raise SystemExit(1)
 

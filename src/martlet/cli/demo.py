@@ -5,6 +5,7 @@ import shlex
 import click
 
 from martlet.cli.common import make_progress, project_options
+from martlet.cli.output import echo
 
 
 @click.command()
@@ -24,12 +25,12 @@ def demo(directory: str) -> None:
     clients, findings = project.cost.top("client", limit=None), project.advice.findings()
     total, jobs = sum(clients.column("cost_usd")), sum(clients.column("jobs"))
     saving = sum(filter(None, findings.column("saving_usd_per_month")))
-    click.echo(f"A made-up shop spent ${total:,.0f} on {jobs:,} BigQuery jobs in {DAYS} days.")
-    click.echo(f"It could save about {dollars(saving)} a month. The top advice:\n")
+    echo(f"A made-up shop spent ${total:,.0f} on {jobs:,} BigQuery jobs in {DAYS} days.")
+    echo(f"It could save about {dollars(saving)} a month. The top advice:\n")
     for kind, subject, usd, *_ in [row for row in findings.tuples if row[2]][:5]:
-        click.echo(f"{dollars(usd):>8} a month  {kind:<16} {shortened(subject, 60)}")
-    click.echo(f"\nAll of it, with fixes: martlet --project-dir {shlex.quote(directory)} advise")
-    click.echo(f"Open the report: {project.folder / 'report.html'}")
+        echo(f"{dollars(usd):>8} a month  {kind:<16} {shortened(subject, 60)}")
+    echo(f"\nAll of it, with fixes: martlet --project-dir {shlex.quote(directory)} advise")
+    echo(f"Open the report: {project.folder / 'report.html'}")
 
 
 COMMANDS = (demo,)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from martlet.cli.common import build_options, format_option, limit_option, pass_project, project_options
-from martlet.cli.output import render, render_builds
+from martlet.cli.output import echo, render, render_builds
 
 if TYPE_CHECKING:
     from martlet.project import Project
@@ -68,7 +68,7 @@ def check(project: Project, output_format: str, **options: Any) -> None:
         render(findings, output_format)
     if findings:
         raise SystemExit(1)
-    click.echo("All checks pass.", err=output_format != "table")
+    echo("All checks pass.", err=output_format != "table")
 
 
 COMMANDS = (ga4,)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from martlet.cli.common import pass_project
-from martlet.cli.output import write
+from martlet.cli.output import echo, write
 
 if TYPE_CHECKING:
     from martlet.project import Project
@@ -30,7 +30,7 @@ def grafana(project: Project, output: Path | None) -> None:
     text = json.dumps(board, indent=2) + "\n"
     if output:
         write_text(output_file(output, "a Martlet dashboard", f'"title": "{board["title"]}"'), text)
-        click.echo(f"Wrote {output}.", err=True)
+        echo(f"Wrote {output}.", err=True)
     else:
         write(text)
 

@@ -9,7 +9,7 @@ import click
 
 from martlet.cli import advice, cost, dbt, demo, ga4, grafana, metrics, observe, report, sizes
 from martlet.cli.common import build_options, format_option, pass_project, project_options
-from martlet.cli.output import render, render_builds
+from martlet.cli.output import echo, render, render_builds
 from martlet.cli.running import run_as_program
 from martlet.core.errors import utf8
 
@@ -32,7 +32,7 @@ def martlet() -> None:
 @pass_project
 def init(project: Project) -> None:
     """Write a commented martlet.yml."""
-    click.echo(f"Wrote {project.init()}.")
+    echo(f"Wrote {project.init()}.")
 
 
 @martlet.command()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import click
 
 from martlet.cli.common import date_range_options, format_option, pass_project, project_options
-from martlet.cli.output import render
+from martlet.cli.output import echo, render, write
 from martlet.core.errors import InputError
 from martlet.metrics.dialects import DialectName
 
@@ -107,7 +107,7 @@ def query(
         ",".join(names), dimensions=",".join(dimensions), secondary_calculations=calcs, where=where, **options
     )
     if print_sql:
-        click.echo(layer.sql(request, dialect))
+        write(layer.sql(request, dialect) + "\n")
     else:
         render(layer.run(request), output_format)
 
@@ -121,7 +121,7 @@ def list_metrics(layer: Metrics, output_format: str) -> None:
 
     rows = layer.list()
     for problem in filter(None, rows.column("problem")):
-        click.echo(problem, err=True)
+        echo(problem, err=True)
     if output_format in ("table", "markdown"):
         usable = [row | {"dimensions": ", ".join(row["dimensions"])} for row in rows if not row["problem"]]
         rows = Rows.of(("name", "label", "calculation_method", "model", "dimensions"), usable)
@@ -137,7 +137,7 @@ def validate(layer: Metrics, names: tuple[str, ...], output_format: str) -> None
     rows = layer.validate(names)
     if output_format == "table":
         for row in rows:
-            click.echo(f"{row['status']:<8} {row['problem'] or row['metric']}")
+            echo(f"{row['status']:<8} {row['problem'] or row['metric']}")
     else:
         render(rows, output_format)
     if "error" in rows.column("status"):
@@ -157,7 +157,7 @@ def serve(layer: Metrics, host: str, port: int) -> None:
     except ModuleNotFoundError as error:
         raise InputError(f"`martlet serve` needs {error.name}. Run: pip install 'martlet[serve]'") from None
     server = Server(layer, host, port)
-    click.echo(f"Serving metrics at {server.url}. Stop with Ctrl-C.", err=True)
+    echo(f"Serving metrics at {server.url}. Stop with Ctrl-C.", err=True)
     with suppress(KeyboardInterrupt):
         server.run()
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from martlet.cli.common import format_option, make_project, pass_project, project_options
-from martlet.cli.output import render
+from martlet.cli.output import echo, render
 from martlet.core.errors import MartletError
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def record(project: Project, target_dir: tuple[str, ...], profile: bool) -> None
     such folders below it. By default it is "observe.sources", or else the dbt project's target folder.
     """
     for sentence in project.observe.record(target_dir, profile=profile).sentences(False):
-        click.echo(sentence)
+        echo(sentence)
 
 
 @observe.command(context_settings={"allow_interspersed_args": False})
@@ -52,13 +52,13 @@ def run(command: tuple[str, ...], profile: bool) -> None:
         from martlet.observe.target.process import run_dbt
 
         code = run_dbt(command, os.environ).exit_code
-        click.echo(f"Warning: the run was not recorded. {error}", err=True)
+        echo(f"Warning: the run was not recorded. {error}", err=True)
         sys.exit(code)
     result = capability.run(command, profile=profile)
     for sentence in result.summary:
-        click.echo(sentence, err=True)
+        echo(sentence, err=True)
     if result.problem:
-        click.echo(f"Warning: recording did not finish. {result.problem}", err=True)
+        echo(f"Warning: recording did not finish. {result.problem}", err=True)
     sys.exit(result.exit_code)
 
 
@@ -74,7 +74,7 @@ def check(project: Project, invocation: str | None, output_format: str) -> None:
     elif result.findings:
         render(_for_people(result.findings), output_format)
     for sentence in result.summary:
-        click.echo(sentence, err=output_format != "table")
+        echo(sentence, err=output_format != "table")
     sys.exit(1 if result.findings else 0)
 
 

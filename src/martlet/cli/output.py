@@ -1,4 +1,4 @@
-"""Prints results to stdout."""
+"""Prints results and messages."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-import click
+from typing import TYPE_CHECKING, TextIO
 
 from martlet.core.errors import InputError
 
@@ -25,16 +23,32 @@ def render(rows: Rows, output_format: str, *, whole_cells: bool = False) -> None
         text = as_table(rows, max(40, shutil.get_terminal_size().columns // 2))
     else:
         text = FORMATS[output_format](rows)
-    write(text)
+    write(_disarmed(text, sys.stdout))
 
 
-def write(text: str) -> None:
+def echo(text: str, *, err: bool = False) -> None:
+    """Unlike click's, it leaves the exit code alone when a pipe is closed."""
+    stream = sys.stderr if err else sys.stdout
+    write(_disarmed(text, stream) + "\n", stream)
+
+
+def _disarmed(text: str, stream: TextIO) -> str:
+    """A file or a program gets the data as it is, but a terminal would obey its codes."""
+    if not stream.isatty():
+        return text
+    from martlet.core.formats import printable
+
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def write(text: str, stream: TextIO | None = None) -> None:
+    stream = stream or sys.stdout
     try:
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        stream.write(text)
+        stream.flush()
     except OSError as error:
         # Python would flush again on exit, and complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         # A reader that has had enough, as `head` does, changes nothing about the command's exit code.
         if not isinstance(error, BrokenPipeError):
             raise InputError(f"The output cannot be written ({error.strerror}). Send it elsewhere.") from None
@@ -59,4 +73,4 @@ def render_builds(results: Sequence[BuildResult], output_format: str, dry_run: b
     if show_steps:
         render(whole.steps, output_format)
     for sentence in whole.sentences(dry_run):
-        click.echo(sentence, err=show_steps)
+        echo(sentence, err=show_steps)

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import click
-
+from martlet.cli.output import echo
 from martlet.core.progress import Progress
 
 
 class PlainProgress(Progress):
     def note(self, message: str) -> None:
-        click.echo(message, err=True)
+        echo(message, err=True)
 
 
 class BarProgress(PlainProgress):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from martlet.cli.common import date_range_options, pass_project
+from martlet.cli.output import echo
 
 if TYPE_CHECKING:
     from martlet.project import Project
@@ -24,7 +25,7 @@ def report(
 ) -> None:
     """Write one HTML file with spend, savings, dbt's health, sizes and traffic. It opens offline."""
     path = project.report.write(output, anonymize=anonymize, start_date=start_date, end_date=end_date)
-    click.echo(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).")
+    echo(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).")
 
 
 COMMANDS = (report,)

@@ -16,7 +16,7 @@ from martlet.cli.common import (
     pass_project,
     project_options,
 )
-from martlet.cli.output import render, render_builds
+from martlet.cli.output import echo, render, render_builds
 from martlet.cli.running import run_as_program
 from martlet.core.errors import WarehouseError
 
@@ -111,7 +111,7 @@ def _measure(project: Project, sources: tuple[str, ...], flags: dict[str, Any], 
         if others:
             raise click.UsageError("--op, --od and --ot take one name each.")
     elif flags["output_project"] or flags["output_dataset"] or flags["output_table"]:
-        click.echo("--op, --od and --ot are not used without --ow bq.", err=True)
+        echo("--op, --od and --ot are not used without --ow bq.", err=True)
     same = ("partition", "offset", "job_frequency", "nested", "write_disposition", "max_concurrent_queries")
     return project.sizes.measure(
         [*addresses, *sources],
@@ -168,7 +168,7 @@ def measure(project: Project, sources: tuple[str, ...], output_format: str, **fl
         render_builds([found.build], output_format, options.dry_run)
     else:
         render(found.rows, output_format)
-        click.echo("\n".join(found.build.sentences(False)), err=True)
+        echo("\n".join(found.build.sentences(False)), err=True)
     _fail_if_incomplete(found)
 
 
@@ -202,7 +202,7 @@ def growth(project: Project, output_format: str, **options: Any) -> None:
 
 def _print_usage(context: click.Context, option: click.Parameter, wanted: bool) -> None:
     if wanted:
-        click.echo(context.get_usage())
+        echo(context.get_usage())
         context.exit()
 
 
@@ -227,7 +227,7 @@ def bq_column_sizes(project: Project, **flags: Any) -> None:
     if flags["project_id"] is None:
         raise click.UsageError("Give -p, the project to measure.")
     found = _measure(project, (), flags, keep_history=False)
-    click.echo("\n".join(found.summary), err=True)
+    echo("\n".join(found.summary), err=True)
     _fail_if_incomplete(found)
 
 
