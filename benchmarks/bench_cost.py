@@ -108,13 +108,11 @@ def reading_views(store):
 
 
 def figures(scratch, quick):
-    command, usual = ("cost", "build"), logs(300_000, 90, finished_jobs)
+    usual = logs(300_000, 90, finished_jobs)
     large = None if quick else logs(3_000_000, 91, finished_jobs)
-    built = build_figures("Cost mart, 300,000 jobs in 347,000 entries", command, usual, large, scratch)
+    built = build_figures("Cost mart, 300,000 jobs in 347,000 entries", "cost", usual, large, scratch)
     yield next(built)
     yield reading_views(scratch / "store.duckdb")
     yield from built
     whole = logs(300_000, 90, whole_log)
-    yield next(
-        build_figures("The same jobs in an unfiltered log of 1,160,000", command, whole, None, scratch)
-    )
+    yield next(build_figures("The same jobs in an unfiltered log of 1,160,000", "cost", whole, None, scratch))

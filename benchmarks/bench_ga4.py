@@ -5,7 +5,17 @@ import random
 from datetime import date, timedelta
 from pathlib import Path
 
-from benchmarks.harness import MARTLET, Figure, build_figures, cached, file_floor, ratio, timed
+from benchmarks.harness import (
+    MARTLET,
+    Figure,
+    build_figures,
+    cached,
+    file_floor,
+    first_build,
+    in_turn,
+    ratio,
+    timed,
+)
 from martlet.demo.entries import write_log
 from martlet.demo.shop import Shop
 from martlet.ga4.shape import EXPORT, LAYOUT
@@ -58,11 +68,11 @@ def figures(scratch, quick):
     usual, large = export(950_000, 90), None if quick else export(9_500_000, 91)
     if SAMPLE.exists():
         real = public_export(36)
-        yield next(build_figures("GA4 marts, 954,000 public events", ("ga4", "build"), real, None, scratch))
-    yield from build_figures("GA4 marts, 950,000 generated events", ("ga4", "build"), usual, large, scratch)
+        yield next(build_figures("GA4 marts, 954,000 public events", "ga4", real, None, scratch))
+    yield from build_figures("GA4 marts, 950,000 generated events", "ga4", usual, large, scratch)
     store = scratch / "parquet.duckdb"
-    parquet = timed(*MARTLET, "ga4", "build", *as_parquet(usual), "--warehouse", store, cwd=scratch)
-    yield Figure("The 950,000 events from Parquet", ratio(parquet, file_floor(usual)), "5x the lines' floor")
+    parquet = in_turn(first_build("ga4", as_parquet(usual), store), file_floor(usual))
+    yield Figure("The 950,000 events from Parquet", ratio(*parquet), "5x the lines' floor")
     steps = ("view_item", "add_to_cart", "begin_checkout", "purchase")
     funnel = timed(*MARTLET, "ga4", "funnel", *steps, "--by", "country", "--warehouse", store, cwd=scratch)
     yield Figure("A funnel of four steps over them", f"{funnel.wall_seconds:.2f} s elapsed", "")

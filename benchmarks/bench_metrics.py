@@ -1,10 +1,11 @@
 """The example of dbt_metrics' README, and a windowed metric, against hand-written SQL."""
 
 import sys
+from functools import partial
 
 import duckdb
 
-from benchmarks.harness import MARTLET, Figure, cached, ratio, timed
+from benchmarks.harness import MARTLET, Figure, cached, in_turn, ratio, timed
 
 DEFINITIONS = """
 metrics:
@@ -80,10 +81,8 @@ def figures(scratch, quick):
         store, file = folder / "shop.duckdb", folder / "customers.parquet"
         source = ["--table", f"customers={file}"] if parquet else ["--warehouse", store]
         by_hand = sql.format(table=f"'{file}'" if parquet else "customers")
-        floor = timed(sys.executable, "-c", _FLOOR, store, by_hand, repeat=5)
-        return ratio(
-            timed(*MARTLET, "metrics", "query", *query, *source, "--format=csv", cwd=scratch, repeat=5), floor
-        )
+        ours = partial(timed, *MARTLET, "metrics", "query", *query, *source, "--format=csv", cwd=scratch)
+        return ratio(*in_turn(ours, partial(timed, sys.executable, "-c", _FLOOR, store, by_hand), 7))
 
     usual = 5_000_000
     yield Figure(

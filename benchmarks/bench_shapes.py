@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 
 from benchmarks.bench_cost import COLUMNS, TABLES, finished_jobs, jobs_of_day, logs
-from benchmarks.harness import MARTLET, Figure, cached, file_floor, ratio, timed
+from benchmarks.harness import MARTLET, Figure, cached, file_floor, first_build, in_turn, ratio, timed
 from martlet.demo.dbt_history import write_dbt
 from martlet.demo.entries import job_entry, write_log
 from martlet.demo.shop import Shop
@@ -111,23 +111,23 @@ def hourly_runs(folder):
 
 
 def shape_figures(what, capability, write, scratch, quick):
-    store = scratch / "shape.duckdb"
+    store, large_store = scratch / "shape.duckdb", scratch / "large.duckdb"
 
-    def martlet(*words, **options):
-        return timed(*MARTLET, *words, "--warehouse", store, cwd=scratch, **options)
-
-    def builds(folder, repeat):
-        first = martlet(capability, "build", folder, before=partial(store.unlink, True), repeat=repeat)
+    def measured(folder, store, timings):
         calls = {"again": (capability, "build", folder), "`report`": ("report",)} | READERS[capability]
-        elapsed = ", ".join(f"{name} {martlet(*words).wall_seconds:.2f} s" for name, words in calls.items())
-        return first, f"{first.peak_gb:.1f} GB; elapsed: {elapsed}"
+        elapsed = ", ".join(
+            f"{name} {timed(*MARTLET, *words, '--warehouse', store, cwd=scratch).wall_seconds:.2f} s"
+            for name, words in calls.items()
+        )
+        return f"{ratio(*timings)}, {timings[0].peak_gb:.1f} GB; elapsed: {elapsed}"
 
     folder = input_of(write, 1)
-    floor, (first, rest) = file_floor([folder / "**" / "*.gz"]), builds(folder, 3)
-    yield Figure(what, f"{ratio(first, floor)}, {rest}", "5x the floor")
+    first, floor = first_build(capability, [folder], store), file_floor([folder / "**" / "*.gz"])
+    yield Figure(what, measured(folder, store, in_turn(first, floor)), "5x the floor")
     if not quick:
-        tenfold, rest = builds(input_of(write, 10), 1)
-        yield Figure("Ten times as many", f"{ratio(tenfold, first)}, {rest}", "12x, 4 GB")
+        large = input_of(write, 10)
+        tenfold = in_turn(first_build(capability, [large], large_store), first, 1)
+        yield Figure("Ten times as many", measured(large, large_store, tenfold), "12x, 4 GB")
 
 
 def figures(scratch, quick):

@@ -6,7 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 CACHE = Path(__file__).parents[1] / ".cache" / "benchmarks"
@@ -55,25 +58,45 @@ def timed(*command, before=None, repeat=1, cwd=None, env=None, codes=(0,)):
     return min(runs)
 
 
-def file_floor(files, repeat=3):
-    """A bare Python process in which DuckDB parses every line once."""
-    return timed(sys.executable, "-c", _FLOOR, *files, repeat=repeat)
+def in_turn(work, floor, repeat=3):
+    """The run of `work` with the median ratio, and the mean of the runs of `floor` on either side of it.
+
+    A virtual machine's speed changes within minutes, so only neighbouring runs can be compared.
+    """
+    floors, works = [floor()], []
+    for _ in range(repeat):
+        works.append(work())
+        floors.append(floor())
+    sides = [Timing(*map(mean, zip(*pair, strict=True))) for pair in pairwise(floors)]
+    pairs = sorted(zip(works, sides, strict=True), key=lambda pair: pair[0].cpu_seconds / pair[1].cpu_seconds)
+    return pairs[repeat // 2]
+
+
+def file_floor(files):
+    """Times a bare Python process in which DuckDB parses every line once."""
+    return partial(timed, sys.executable, "-c", _FLOOR, *files)
+
+
+def first_build(capability, sources, store):
+    """Times a build into a new store."""
+    command = (*MARTLET, capability, "build", *sources, "--warehouse", store)
+    return partial(timed, *command, before=partial(store.unlink, missing_ok=True), cwd=store.parent)
 
 
 def cached(name, write):
     """A folder that `write(folder)` fills the first time."""
     folder = CACHE / name
     if not folder.exists():
-        partial = CACHE / f"{name}.partial"
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
+        begun = CACHE / f"{name}.partial"
+        shutil.rmtree(begun, ignore_errors=True)
+        begun.mkdir(parents=True)
         # Not in this process, whose memory would count in the peak of each that it starts later.
-        writer = multiprocessing.get_context("fork").Process(target=write, args=(partial,))
+        writer = multiprocessing.get_context("fork").Process(target=write, args=(begun,))
         writer.start()
         writer.join()
         if writer.exitcode:
             raise SystemExit(f"The input {name} could not be made.")
-        partial.rename(folder)
+        begun.rename(folder)
     return folder
 
 
@@ -82,32 +105,27 @@ def ratio(work, floor):
     return f"{ours / theirs:.1f}x ({ours:.2f} s against {theirs:.2f} s)"
 
 
-def build_figures(what, command, usual, large, scratch):
+def build_figures(what, capability, usual, large, scratch):
     """The targets that every mart built from files shares. `large` has ten times the rows, a day a file."""
-    store = scratch / "store.duckdb"
+    store, large_store = scratch / "store.duckdb", scratch / "large.duckdb"
 
-    def build(*files, **options):
-        return timed(*MARTLET, *command, *files, "--warehouse", store, cwd=scratch, **options)
+    def build(files, store, **options):
+        return timed(*MARTLET, capability, "build", *files, "--warehouse", store, cwd=scratch, **options)
 
-    def empty():
-        store.unlink(missing_ok=True)
-
-    floor, first = file_floor(usual), build(*usual, before=empty, repeat=3)
-    yield Figure(what, ratio(first, floor), "5x the floor, goal 3x")
-    yield Figure(
-        "The same again, nothing new", f"{build(*usual, repeat=3).wall_seconds:.2f} s elapsed", "1 s"
-    )
+    first, floor = first_build(capability, usual, store), file_floor(usual)
+    yield Figure(what, ratio(*in_turn(first, floor, 5)), "5x the floor, goal 3x")
+    again = build(usual, store, repeat=3)
+    yield Figure("The same again, nothing new", f"{again.wall_seconds:.2f} s elapsed", "1 s")
     if large:
-        call = f"import martlet, sys; martlet.Project(warehouse=sys.argv[1]).{command[0]}.build(sys.argv[2:])"
-        from_python = timed(sys.executable, "-c", call, store, *usual, before=empty, cwd=scratch, repeat=2)
-        yield Figure("The first build from Python", ratio(from_python, floor), "")
-        tenfold = build(*large[:-1], before=empty)
-        yield Figure(
-            "Ten times as much over 90 days",
-            f"{ratio(tenfold, first)}, {tenfold.peak_gb:.1f} GB",
-            "12x, 4 GB",
+        call = f"import martlet, sys; martlet.Project(warehouse=sys.argv[1]).{capability}.build(sys.argv[2:])"
+        from_python = partial(
+            timed, sys.executable, "-c", call, store, *usual, before=store.unlink, cwd=scratch
         )
-        day = build(*large)
+        yield Figure("The first build from Python", ratio(*in_turn(from_python, floor)), "")
+        tenfold, single = in_turn(first_build(capability, large[:-1], large_store), first, 1)
+        measured = f"{ratio(tenfold, single)}, {tenfold.peak_gb:.1f} GB"
+        yield Figure("Ten times as much over 90 days", measured, "12x, 4 GB")
+        day = build(large, large_store)
         yield Figure(
             "One more day on top", f"{day.cpu_seconds / tenfold.cpu_seconds:.1%} of that", "15%, goal 5%"
         )
