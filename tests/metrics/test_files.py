@@ -343,3 +343,15 @@ def test_a_folder_of_csv_files_is_one_table_and_each_is_checked_for_totals(tmp_p
         (folder / "7.csv").write_text("ordered_on,country,amount\r\n2024-01-31,NA,2\r\n" + ending, newline="")
         with pytest.raises(InputError, match=rf"/7\.csv: .*{words}"):
             monthly(tmp_path, None, "orders")
+
+
+@pytest.mark.parametrize("year", [1969, 2024])
+def test_the_last_nanosecond_of_a_month_stays_in_it(tmp_path, year):
+    # The first is what pandas 2 gives as the end of a period.
+    times = pa.array([f"{year}-01-31 23:59:59.999999999", f"{year}-02-01 00:00:00"]).cast(pa.timestamp("ns"))
+    table = pa.table({"ordered_on": times, "country": ["FR", "FR"], "amount": [1, 2]})
+    parquet.write_table(table, tmp_path / "orders.parquet")
+    assert monthly(tmp_path, None, "orders.parquet") == [
+        (date(year, 2, 1), "FR", 2),
+        (date(year, 1, 1), "FR", 1),
+    ]

@@ -6,6 +6,11 @@ from datetime import date
 import pytest
 
 from martlet import InputError, Project
+from martlet.metrics.catalog import Catalog
+from martlet.metrics.compiler import compile_request
+from martlet.metrics.request import calculate
+from martlet.metrics.semantic import read_semantic_manifest
+from tests.metrics.engines import engine, source
 
 SALES = "customer,sold_on,amount\n1,2024-01-01,10\n2,2024-01-01,20\n2,2024-01-02,40\n"
 
@@ -23,13 +28,19 @@ def time(grain="day", **more):
     return {"name": "sold_on", "type": "time", "type_params": grain and {"time_granularity": grain}, **more}
 
 
+def simple(name, **more):
+    summed = {"semantic_model": "sales", "agg": "sum", "agg_time_dimension": "sold_on", **more}
+    return {
+        "name": name,
+        "type": "simple",
+        "type_params": {"expr": "amount", "metric_aggregation_params": summed},
+    }
+
+
 def layer_of(folder, *models, metrics=(), **tables):
-    summed = {"semantic_model": "sales", "agg": "sum", "agg_time_dimension": "sold_on"}
-    params = {"expr": "amount", "metric_aggregation_params": summed}
-    income = {"name": "income", "type": "simple", "type_params": params}
     (folder / "target").mkdir()
     (folder / "target/semantic_manifest.json").write_text(
-        json.dumps({"semantic_models": models, "metrics": [income, *metrics]})
+        json.dumps({"semantic_models": models, "metrics": [simple("income"), *metrics]})
     )
     tables["sales"] = SALES
     for name, text in tables.items():
@@ -90,3 +101,23 @@ def test_a_join_also_matches_the_partition_that_both_models_have(tmp_path, custo
 def test_partitions_other_than_days_are_not_joined(tmp_path):
     with pytest.raises(InputError, match='no dimension "customer__segment"'):
         partitioned(tmp_path, "", "month").calculate("income", None, ["customer__segment"])
+
+
+def test_a_discrete_median_is_not_answered_with_an_interpolated_one(tmp_path):
+    middle = simple("middle", agg="median", agg_params={"use_discrete_percentile": True})
+    layer = layer_of(tmp_path, semantic_model("sales", "foreign", time()), metrics=[middle])
+    with pytest.raises(InputError, match="not supported: it is a discrete median"):
+        layer.calculate("middle")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres"])
+@pytest.mark.parametrize(("entity", "keyword"), [("user", ""), ("order", ""), ("buyer", "entity_name=")])
+def test_a_filter_may_name_an_entity_by_keyword_or_like_a_word_of_sql(dialect, entity, keyword, request):
+    model = semantic_model("sales", "foreign", time())
+    model["entities"] = [{"name": entity, "type": "foreign", "expr": "customer"}]
+    template = f"{{{{ Entity({keyword}'{entity}') }}}} IS NOT NULL"
+    known = simple("known") | {"filter": {"where_filters": [{"where_sql_template": template}]}}
+    catalog = Catalog.of(read_semantic_manifest({"semantic_models": [model], "metrics": [known]}, "manifest"))
+    sales = {"customer": "integer", "amount": "integer"}, [(1, 10), (None, 20)]
+    with engine(dialect, {"sales": sales}, request) as execute:
+        assert execute(compile_request(calculate("known"), catalog, dialect, source).sql)[1] == [(10,)]

@@ -83,6 +83,33 @@ def test_a_bad_request_is_refused_with_its_reason(client, options, status, messa
     assert message in response.json()["error"]
 
 
+@pytest.mark.parametrize(
+    ("field", "operator", "value", "months"),
+    [
+        ("revenue", ">", "40.6", MONTHS[:1]),
+        ("revenue", "<=", "34.5", []),
+        ("revenue", "in", ["35.2", 41], MONTHS[:1]),
+        ("revenue", "!=", "35.2", MONTHS),
+        ("country", "!=", "1.5", MONTHS),
+        ("country", "not in", ["1.5", "9" * 400], MONTHS),
+        ("country", "!=", "01/02/24", MONTHS),
+        ("date_month", ">=", "2024-02-01", MONTHS[:1]),
+    ],
+)
+def test_a_value_sent_as_text_is_not_rounded(client, field, operator, value, months):
+    given = {"field": field, "operator": operator, "value": value}
+    asked = {"metrics": "revenue", "grain": "month", "filters": [given]}
+    assert client.post("/api/query", json=asked).json() == months
+
+
+@pytest.mark.parametrize("day", ["01/02/24", "24-02-01", "1/2/2024"])
+def test_a_date_that_does_not_start_with_its_year_is_refused(client, day):
+    given = {"field": "date_month", "operator": ">=", "value": day}
+    response = client.post("/api/query", json={"metrics": "revenue", "grain": "month", "filters": [given]})
+    assert response.status_code == 400
+    assert day in response.json()["error"] and "YYYY-MM-DD" in response.json()["error"]
+
+
 def test_a_filter_that_is_not_json_gets_an_example(client):
     response = client.get("/api/query?metrics=revenue&filter=country=FR")
     assert response.status_code == 400 and '{"field": "country"' in response.json()["error"]
@@ -146,7 +173,14 @@ def test_a_build_gets_the_file_while_the_command_is_serving(tmp_path):
 
 @pytest.mark.slow
 def test_the_page_shows_a_chart_rows_and_sql_and_keeps_text_as_text(tmp_path):
-    write_shop(tmp_path, base(label="<i>Revenue</i>"), serve={"token": TOKEN})
+    exact = {
+        "cents": "1234567890.12",
+        "huge": "9007199254740993",
+        "third": "1 / 3",
+        "sum": "0.1::DOUBLE + 0.2",
+    }
+    constants = [base(name, "max", value) for name, value in exact.items()]
+    write_shop(tmp_path, base(label="<i>Revenue</i>"), *constants, serve={"token": TOKEN})
     orders = tmp_path / "orders.csv"
     orders.write_text(orders.read_text().replace("JP", "<b>JP</b>"))
     with serving(tmp_path) as client, sync_playwright() as playwright:
@@ -166,6 +200,9 @@ def test_the_page_shows_a_chart_rows_and_sql_and_keeps_text_as_text(tmp_path):
         with page.expect_download() as download:
             page.get_by_text("Download CSV").click()
         assert "2024-01-01,FR,30" in download.value.path().read_text()
+        for name, shown in (exact | {"third": "0.33333333", "sum": "0.3"}).items():
+            page.get_by_label("Metric").select_option(name)
+            expect(page.locator("#rows td").last).to_have_text(shown)
         page.get_by_label("Metric").select_option("cost_usd")
         expect(page.get_by_role("alert")).to_contain_text("martlet cost build")
         browser.close()

@@ -112,7 +112,7 @@ class Scan:
                 usage.labels.add(value.name)
         if time:
             usage.times.update([time.name] if isinstance(time, exp.Column) else [])
-            day = t.cast(time, "DATE")
+            day = statement.engine.day_of(time)
             where += self._within_dates(day)
             listed = {DAY: day, **listed} if self._dated else listed
         return statement.add(
@@ -184,7 +184,11 @@ class Scan:
 
     def _kept(self, rows: str) -> str:
         where = [self._read(text) for text in self._first.dimension_filters]
-        where += [condition(column(name), given) for name, given in self._plan.input_filters]
+        for node in (node for tree in where for node in t.own_columns(tree)):
+            # Spelled as its column is: to PostgreSQL, a bare `user` is whoever logged in.
+            node.set("this", t.name(node.name))
+        engine = self._statement.engine
+        where += [condition(column(name), given, engine) for name, given in self._plan.input_filters]
         return self._statement.add("kept", t.select([exp.Star()], rows, where=where)) if where else rows
 
     def _aggregate(self, metric: Metric) -> Node:

@@ -21,6 +21,7 @@ from martlet.metrics.catalog import BUILT_IN, Catalog, Unusable
 from martlet.metrics.compiler import Compiled, compile_plan
 from martlet.metrics.definitions import Metric, Ref
 from martlet.metrics.extensions import Extensions
+from martlet.metrics.filters import UNCLEAR_DATE
 from martlet.metrics.plan import Plan
 from martlet.metrics.refs import Tables
 from martlet.metrics.request import Request
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 # How the errors start that the SQL itself raises.
-_GUARDS = (TOO_MANY, UNCOVERED, INTEGER_DIVISION)
+_GUARDS = (TOO_MANY, UNCOVERED, INTEGER_DIVISION, UNCLEAR_DATE)
 _LIST_COLUMNS = ("name", "label", "calculation_method", "model", "time_grains", "dimensions", "description")
 
 

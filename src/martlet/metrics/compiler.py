@@ -170,7 +170,10 @@ def _result(statement: Statement, rows: str, lead_in: bool) -> exp.Select:
         *(t.named(_calculated(statement, step, lead_in), step.column) for step in plan.steps),
     ]
     spelled = {name.lower(): name for name in plan.columns}
-    conditions = [condition(column(spelled[given.field.lower()]), given) for given in plan.output_filters]
+    conditions = [
+        condition(column(spelled[given.field.lower()]), given, statement.engine)
+        for given in plan.output_filters
+    ]
     if lead_in:
         conditions.append(column(SHOWN))
     if isinstance(where, Verbatim):

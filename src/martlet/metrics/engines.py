@@ -30,6 +30,18 @@ class Engine:
             hint = did_you_mean(self.dialect, DIALECTS) or f" Choose from {', '.join(DIALECTS)}."
             raise InputError(f'Unknown dialect "{self.dialect}".{hint}')
 
+    def day_of(self, time: Node) -> Node:
+        day = cast(time, "DATE")
+        if self.dialect != "duckdb":
+            return day
+        # It rounds nanoseconds first, which would move 23:59:59.9999999 into the next day.
+        return sql(
+            "CASE WHEN :kind = 'TIMESTAMP_NS' AND :time < :day THEN :day - 1 ELSE :day END",
+            kind=call("TYPEOF", time),
+            time=cast(time, "TIMESTAMP_NS"),
+            day=day,
+        )
+
     def add(self, day: Node, count: Node | int, grain: str) -> Node:
         size, unit = _STEPS[grain]
         if isinstance(count, int):

@@ -79,11 +79,18 @@ function draw(asked, rows) {
   return series.size > largest.length ? ` The chart shows the largest ${largest.length} of ${series.size} series.` : "";
 }
 
+// A JavaScript number holds 15 digits, so a longer total or id stays the text that was sent.
+const exact = (key, value, parsed) =>
+  typeof value === "number" && Math.abs(value) >= 1e13 && String(value) !== parsed.source ? parsed.source : value;
+
+// Eight digits hide the noise of floats, but an amount keeps its cents.
+const rounded = (value) => +(Math.abs(value) < 1e6 ? value.toPrecision(8) : value.toFixed(2));
+
 function tabulate(rows) {
   const columns = Object.keys(rows[0] ?? {});
   const style = (name) => ({ className: rows.some((row) => typeof row[name] === "number") ? "number" : "" });
   const styles = columns.map(style);
-  const text = (value) => (typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(8) : value ?? "NULL");
+  const text = (value) => (typeof value === "number" ? rounded(value) : value ?? "NULL");
   const line = (tag, values) => element("tr", {}, ...values.map((value, n) => element(tag, styles[n], String(text(value)))));
   const body = rows.slice(0, MOST_TABLE_ROWS).map((row) => line("td", columns.map((name) => row[name])));
   $("rows").replaceChildren(element("table", {}, line("th", columns), ...body));
@@ -96,7 +103,7 @@ async function refresh() {
   $("calc").disabled = !asked.grain;
   $("status").textContent = "Running…";
   try {
-    const rows = await (await ask("api/query", asked)).json();
+    const rows = JSON.parse(await (await ask("api/query", asked)).text(), exact);
     const sql = await (await ask("api/sql", asked)).text();
     if (turn !== latest) return;
     $("error").hidden = true;

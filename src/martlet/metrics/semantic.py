@@ -15,7 +15,7 @@ from martlet.metrics.settings import GRAINS
 
 Json = Mapping[str, Any]
 _METHODS = ("sum", "min", "max", "count", "count_distinct", "average", "median", "sum_boolean")
-_CALL = re.compile(r"""\{\{\s*(?:Dimension|Entity)\(\s*['"](\w+)['"]\s*\)\s*\}\}""")
+_CALL = re.compile(r"""\{\{\s*(?:Dimension|Entity)\(\s*(?:\w*name\s*=\s*)?['"](\w+)['"]\s*\)\s*\}\}""")
 
 
 class _Unsupported(Exception):
@@ -104,6 +104,8 @@ class _Reader:
             model = {m["name"]: m for m in self._models}[measure["semantic_model"]]
         if measure["agg"] not in _METHODS:
             raise _Unsupported(f"it aggregates by {measure['agg']}")
+        if measure["agg"] == "median" and (measure.get("agg_params") or {}).get("use_discrete_percentile"):
+            raise _Unsupported("it is a discrete median")
         if measure.get("non_additive_dimension"):
             raise _Unsupported("it has a non-additive dimension")
         if used.get("fill_nulls_with") not in (None, 0):
