@@ -24,7 +24,7 @@ from martlet.warehouse.base import Warehouse, select_all
 from martlet.warehouse.duck.dialect import MARK, TYPE_NAMES, DuckDialect
 from martlet.warehouse.query import Query, Subquery, Table, TableInfo, TableName
 from martlet.warehouse.settings import DuckDBSettings
-from martlet.warehouse.sizing import group_rows, loading_threads, reading_threads
+from martlet.warehouse.sizing import VECTOR_ROWS, group_rows, loading_threads, reading_threads
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _CATALOG = "martlet_store"
 _RESOURCES = "SELECT current_setting('threads'), parse_formatted_bytes(current_setting('memory_limit'))"
 # DuckDB gives a scan a thread for each group of this size, whatever size the stored groups have.
-_READING = "READ_ONLY, ROW_GROUP_SIZE 2048"
+_READING = f"READ_ONLY, ROW_GROUP_SIZE {VECTOR_ROWS}"
 _ALL_TABLES = """SELECT concat_ws('.', nullif(table_schema, 'main'), table_name) AS name
     FROM information_schema.tables WHERE table_catalog = current_database() ORDER BY name"""
 _OUR_NAMES = {native: ours for ours, native in TYPE_NAMES.items()}
