@@ -1,5 +1,7 @@
 """schema_changes compares consecutive successful looks."""
 
+import pytest
+
 from tests.observe.runs import model, table, write_run
 
 ORDERS = model("orders")
@@ -46,6 +48,21 @@ def test_nodes_come_and_go_within_a_target(project, tmp_path):
     write_run(tmp_path, 1, [new], target="dev")
     write_run(tmp_path, 2, [model("orders", description="Edited."), new], target="prod")
     assert changes(project) == [("run-2", "model_added", "new"), ("run-2", "model_removed", "old")]
+
+
+@pytest.mark.parametrize(
+    ("adapter", "wanted"),
+    [
+        ("postgres", [(5, "column_added", "c")]),
+        ("bigquery", [(2, "column_added", "b"), (3, "column_removed", "b"), (5, "column_added", "c")]),
+    ],
+)
+def test_targets_may_be_hosts_with_tables_of_one_name(project, tmp_path, adapter, wanted):
+    looks = [(None, "a"), ("prod", "a"), ("staging", "ab"), ("prod", "a"), (None, "a"), (None, "ac")]
+    for day, (target, names) in enumerate(looks):
+        seen = table("orders", dict.fromkeys(names, "date"))
+        write_run(tmp_path, day, [ORDERS], profile=seen, adapter=adapter, target=target)
+    assert changes(project) == [(f"run-{day}", *change) for day, *change in wanted]
 
 
 def test_a_catalog_and_a_profile_neither_disagree_on_spelling_nor_report_twice(project, tmp_path):

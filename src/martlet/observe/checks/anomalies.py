@@ -18,19 +18,15 @@ from martlet.observe.settings import ObserveSettings
 # Of each series that the checked invocations add to, its last point there and a sample of those before:
 # the latest twelve, and for six weeks back each day's point that is nearest in time of day.
 # A run with --empty or --sample is no baseline for a whole one.
-# No host is stored, so outside BigQuery, where a name is one table, another target may be another server.
 _SAMPLED = """
 WITH figures AS (
 {points}
 ),
 
 points AS (
-  SELECT
-    figures.*,
-    mark.part IS NOT NULL AS has_few_rows,
-    IF(run.target_type = 'bigquery', NULL, run.target_name) AS server
+  SELECT figures.*, mark.part IS NOT NULL AS has_few_rows, run.server
   FROM figures
-  JOIN invocations AS run ON run.command_invocation_id = figures.command_invocation_id
+  JOIN run_servers AS run ON run.command_invocation_id = figures.command_invocation_id
   LEFT JOIN recorded_parts AS mark
     ON mark.command_invocation_id = figures.command_invocation_id AND mark.part = 'few_rows'
 ),

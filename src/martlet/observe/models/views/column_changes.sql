@@ -1,6 +1,22 @@
 -- One row per look at a table and column that differs from the look before.
 -- Catalogs and profiles spell types differently, so each is compared with its own kind.
-WITH looks AS (
+WITH placed AS (
+  SELECT
+    look.*,
+    -- A look from an unknown target goes with the one before it, else with the next.
+    ARRAY_TO_STRING([LOWER(look.table_name), COALESCE(
+      LAST_VALUE(run.server IGNORE NULLS) OVER (same_name ROWS UNBOUNDED PRECEDING),
+      FIRST_VALUE(run.server IGNORE NULLS) OVER (same_name ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)
+    )], CHR(31), '') AS table_key
+  FROM table_observations AS look
+  JOIN run_servers AS run ON run.command_invocation_id = look.command_invocation_id
+  WHERE look.column_set_key IS NOT NULL
+  WINDOW same_name AS (
+    PARTITION BY look.node_id, LOWER(look.table_name) ORDER BY look.observed_at, look.command_invocation_id, look.part
+  )
+),
+
+looks AS (
   SELECT
     command_invocation_id,
     node_id,
@@ -8,17 +24,14 @@ WITH looks AS (
     resource_type,
     name,
     package_name,
-    LOWER(table_name) AS table_key,
+    table_key,
     observed_at,
     column_set_key,
     LAG(column_set_key) OVER same_kind AS previous_key,
     LAG(observed_at) OVER same_kind AS previous_at,
-    ROW_NUMBER() OVER (
-      PARTITION BY node_id, LOWER(table_name) ORDER BY observed_at, command_invocation_id, part
-    ) AS look_number
-  FROM table_observations
-  WHERE column_set_key IS NOT NULL
-  WINDOW same_kind AS (PARTITION BY node_id, LOWER(table_name), part ORDER BY observed_at, command_invocation_id)
+    ROW_NUMBER() OVER (PARTITION BY node_id, table_key ORDER BY observed_at, command_invocation_id, part) AS look_number
+  FROM placed
+  WINDOW same_kind AS (PARTITION BY node_id, table_key, part ORDER BY observed_at, command_invocation_id)
 ),
 
 changed AS (
