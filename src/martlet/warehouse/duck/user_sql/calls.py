@@ -1,5 +1,6 @@
 """Rewrites calls and operators as macros, or as what DuckDB does alike."""
 
+import re
 from collections.abc import Callable
 from functools import reduce
 
@@ -98,11 +99,8 @@ def _cast(node: exp.Cast, place: Place) -> exp.Expr:
     name = "as_bigint" if is_whole else f"as_{node.to.this.name.lower()}".replace("as_binary", "as_varbinary")
     if node.args.get("format") or node.to.this == exp.DType.BIGDECIMAL:
         raise UnsupportedError("CAST takes no FORMAT and no BIGNUMERIC")
-    if (
-        (name, 1) not in MACROS
-        or isinstance(node.this, exp.Null)
-        or (name == "as_date" and node.this.is_string)
-    ):
+    is_date = name == "as_date" and node.this.is_string and re.fullmatch(r"\d{4}-\d\d-\d\d", node.this.name)
+    if (name, 1) not in MACROS or isinstance(node.this, exp.Null) or is_date:
         node.set("to", _stored_as(node.to))
         return node
     if isinstance(node, exp.TryCast):
@@ -167,13 +165,44 @@ def _value_at_extreme(node: exp.ArgMax | exp.ArgMin, place: Place) -> exp.Expr:
     return exp.AnyValue(this=having)
 
 
+def _neighbour(node: exp.Lag | exp.Lead, place: Place) -> exp.Expr:
+    """DuckDB would round a default of 0.5 to the type of a whole number."""
+    if (default := node.args.get("default")) and default.is_number and not default.is_int:
+        node.set("this", macro("beside", node.this, default.copy()))
+    return node
+
+
+def _interpolated(node: exp.PercentileCont, place: Place) -> exp.Expr:
+    """DuckDB cuts a DECIMAL off, so that 0.4 would be 0.399999999."""
+    node.set("this", cast(node.this, exp.DType.DOUBLE))
+    return node
+
+
+def _left_join(node: exp.Join, place: Place) -> exp.Expr:
+    """Of an array, it needs no ON. sqlglot would then write a comma, which drops rows."""
+    if node.side == "LEFT" and not (node.args.get("on") or node.args.get("using")):
+        node.set("on", exp.true())
+    return node
+
+
+def _labelled(node: exp.Pivot, place: Place) -> exp.Expr:
+    """UNPIVOT has a label as the query spells the column, and in DuckDB as the table does."""
+    for column in list(node.fields[0].expressions) if node.unpivot else ():
+        if isinstance(column, exp.Column):
+            column.replace(exp.PivotAlias(this=column.copy(), alias=exp.Literal.string(column.name)))
+    return node
+
+
 REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
+    exp.Acos: _finite,
     exp.Anonymous: _function,
     exp.ApproxDistinct: _exact_count,
     exp.ApproxQuantiles: _exact_quantiles,
     exp.ArgMax: _value_at_extreme,
     exp.ArgMin: _value_at_extreme,
+    exp.Asin: _finite,
     exp.AtTimeZone: lambda node, place: macro("local", node.this, node.args["zone"]),
+    exp.BitwiseNot: lambda node, place: exp.Paren(this=node),
     exp.BitwiseRightShift: lambda node, place: macro("shifted", node.this, node.expression),
     exp.Bracket: _item,
     exp.Cast: _cast,
@@ -185,10 +214,17 @@ REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
     exp.DataType: _type,
     exp.DPipe: lambda node, place: _joined(node.this, node.expression),
     exp.EQ: compared,
+    exp.Exp: _finite,
     exp.Extract: _extract,
     exp.Format: printed,
     exp.IgnoreNulls: lambda node, place: node.this if isinstance(node.this, exp.PercentileDisc) else node,
     exp.In: among,
+    exp.IntDiv: lambda node, place: macro("div", node.this, node.expression),
+    exp.Join: _left_join,
+    exp.JSONExtractArray: lambda node, place: macro("json_query_array", node.this, node.expression),
+    exp.JSONValueArray: lambda node, place: macro("json_value_array", node.this, node.expression),
+    exp.Lag: _neighbour,
+    exp.Lead: _neighbour,
     exp.Like: _like,
     exp.Ln: _finite,
     exp.Log: _finite,
@@ -196,6 +232,8 @@ REWRITES: dict[type[exp.Expr], Callable[..., exp.Expr]] = {
     exp.NEQ: compared,
     exp.ParseDatetime: parsed_time,
     exp.ParseTime: parsed_time,
+    exp.PercentileCont: _interpolated,
+    exp.Pivot: _labelled,
     exp.Pow: _finite,
     exp.RegexpInstr: _match_place,
     exp.SafeFunc: lambda node, place: call("TRY", node.this),

@@ -55,7 +55,7 @@ CREATE MACRO bq_as_text(x) AS CASE
   WHEN bq_type(x) = 'DOUBLE' THEN IF(x::DOUBLE = 0, '0', invoke(FLOAT_AS_TEXT, x::DOUBLE))
   WHEN typeof(x) LIKE 'DECIMAL%' THEN regexp_replace(x::DECIMAL(38, 9)::VARCHAR, '\.?0*$', '')
   WHEN typeof(x) = 'BLOB' THEN TRY(decode(x::BLOB))
-  WHEN bq_type(x) = 'TIMESTAMP' THEN bq_string(x)
+  WHEN bq_type(x) = 'TIMESTAMP' THEN bq_utc_text(x)
   WHEN typeof(x) = 'TIMESTAMP_NS' THEN bq_civil_text(x::TIMESTAMP)
   WHEN typeof(x) = 'TIME' THEN bq_clock(bq_plain(x))
   ELSE x::VARCHAR

@@ -1,11 +1,16 @@
 """Where a name could mean two things, BigQuery and DuckDB choose differently."""
 
+import re
+
 from sqlglot import exp
+from sqlglot.errors import UnsupportedError
 
 from martlet.warehouse.duck.trees import call, swap
+from martlet.warehouse.duck.user_sql.macros import macro
 
 
 def settle_names(select: exp.Select) -> None:
+    _spell_out_aliases(select)
     hidden = _prefer_aliases(select)
     sources = _sources(select)
     for place, unnest in enumerate(sources):
@@ -13,7 +18,10 @@ def settle_names(select: exp.Select) -> None:
             continue
         if not unnest.alias_column_names:
             unnest.replace(_fields(unnest))
-        elif len(sources) > 1:
+            continue
+        if _is_inside_an_expression(select):
+            _refuse_bare_fields(select, unnest)
+        if len(sources) > 1:
             _prefer_item(select, unnest, place)
     # An array needs no name for its items, and would lose their order.
     if hidden and not isinstance(select.parent, exp.Array):
@@ -72,8 +80,35 @@ def _fields(unnest: exp.Unnest) -> exp.Expr:
     return exp.Subquery(this=exp.Select(expressions=columns))
 
 
+def _refuse_bare_fields(select: exp.Select, unnest: exp.Unnest) -> None:
+    """Only DuckDB knows the fields of an item, so the query checks them."""
+    item = unnest.alias_column_names[0]
+    parts = select.walk(prune=lambda node: node is not select and isinstance(node, exp.Select | exp.From))
+    columns = (
+        part
+        for part in parts
+        if isinstance(part, exp.Column) and part.find_ancestor(exp.Unnest, exp.Select) is not unnest
+    )
+    if names := set(map(_first_name, columns)) - {item.lower()}:
+        pattern = f'(?i)[( ]"?({"|".join(map(re.escape, sorted(names)))})"? '
+        message = (
+            f"Write {item}. before each field of {item}, and a table before an outer column of the same name"
+        )
+        texts = map(exp.Literal.string, (pattern, message))
+        swap(unnest.expressions[0], lambda array, place: macro("without_fields", array, *texts))
+
+
 def _first_name(column: exp.Column) -> str:
     return column.parts[0].name.lower()
+
+
+def _spell_out_aliases(select: exp.Select) -> None:
+    """`SELECT item.price` gives the alias `price`, which counts as one that is written."""
+    meant = set(map(_first_name, _may_mean_aliases(select)))
+    for item in list(select.expressions):
+        is_path = isinstance(item, exp.Dot) or (isinstance(item, exp.Column) and item.table)
+        if is_path and item.name.lower() in meant:
+            item.replace(exp.alias_(item, item.name, quoted=True))
 
 
 def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
@@ -92,6 +127,7 @@ def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
         item.this if isinstance(item, exp.Column) else item for item in select.expressions if item.is_star
     )
     aliases = {item.alias.lower(): item for star in stars for item in star.args.get("replace") or ()} | items
+    _refuse_aliases_in_windows(select, aliases)
     for column in _may_mean_aliases(select):
         if not (item := aliases.get(_first_name(column))):
             continue
@@ -114,6 +150,19 @@ def _prefer_aliases(select: exp.Select) -> dict[str, exp.Identifier]:
         hidden[name] = item.args["alias"]
         item.set("alias", exp.to_identifier(name))
     return hidden
+
+
+def _refuse_aliases_in_windows(select: exp.Select, aliases: dict[str, exp.Expr]) -> None:
+    """A named window sees columns from the SELECT list, but aliases from QUALIFY and ORDER BY."""
+    clauses = filter(None, map(select.args.get, ("qualify", "order")))
+    if not any(window.alias for clause in clauses for window in clause.find_all(exp.Window)):
+        return
+    for window in select.args.get("windows") or ():
+        for column in window.find_all(exp.Column):
+            if (item := aliases.get(_first_name(column))) and item.this != column:
+                raise UnsupportedError(
+                    f"{item.alias} is an alias, so spell the window {window.name} out after OVER"
+                )
 
 
 def _hidden_name(item: exp.Expr) -> str:

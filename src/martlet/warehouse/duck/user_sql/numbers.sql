@@ -3,7 +3,7 @@
 CREATE MACRO bq_safe_finite(x) AS IF(isfinite(x), x, NULL);
 
 CREATE MACRO bq_finite(x) AS
-  bq_unless(x, NOT isfinite(x), 'A logarithm, root or power has no value. Put SAFE. before its name');
+  bq_unless(x, NOT isfinite(x), 'A logarithm, root, power or angle has no value. Put SAFE. before its name');
 
 CREATE MACRO bq_is_numeric(x) AS typeof(x) LIKE 'DECIMAL(38,%';
 
@@ -23,6 +23,9 @@ CREATE MACRO bq_times(a, b) AS cast_to_type(bq_beside(a, b) * bq_beside(b, a), b
 CREATE MACRO bq_safe_divided(a, b) AS cast_to_type(a / NULLIF(b, 0), bq_common(a, b));
 
 CREATE MACRO bq_divided(a, b) AS bq_unless(bq_safe_divided(a, b), b = 0, 'A division by zero. Use SAFE_DIVIDE');
+
+-- DuckDB's `//` leaves the fraction of a DECIMAL.
+CREATE MACRO bq_div(a, b) AS cast_to_type(round((a - a % b) // b), a % b);
 
 -- DuckDB drops the places that it has rounded away, and then also those of any value chosen beside it.
 CREATE MACRO bq_as_wide(made, x) AS made + cast_to_type(0, x);

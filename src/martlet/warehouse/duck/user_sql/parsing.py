@@ -1,6 +1,5 @@
 """Parses users' GoogleSQL into a tree that lowering gets right."""
 
-import re
 from itertools import pairwise
 
 from sqlglot import Dialect, TokenType, exp
@@ -10,19 +9,20 @@ from martlet.warehouse.duck.trees import Place, call, swap
 from martlet.warehouse.duck.user_sql.calls import FUNCTIONS, REWRITES
 from martlet.warehouse.duck.user_sql.macros import PREFIX, macro
 from martlet.warehouse.duck.user_sql.names import keep_aggregates, settle_names
+from martlet.warehouse.duck.user_sql.positions import match_by_position, order_star
+from martlet.warehouse.duck.user_sql.refusals import refuse_unlike_syntax
 
 # By sqlglot's names, the functions that need no rewrite. The tests compare each with ZetaSQL.
 ALIKE = """
-    Abs Acos Acosh And AnyValue Array ArrayAgg ArrayConcatAgg ArrayReverse ArraySize Ascii Asin Asinh Atan
-    Atan2 Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Coalesce Cos Cosh Cot Count CountIf
-    CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists Exp FirstValue FromBase64
+    Abs Acosh And AnyValue Array ArrayAgg ArrayConcatAgg ArrayReverse ArraySize Ascii Asinh Atan Atan2
+    Atanh Avg BitwiseAndAgg BitwiseOrAgg BitwiseXorAgg Case Cbrt Coalesce Cos Cosh Cot Count CountIf
+    CovarPop CovarSamp CumeDist DayOfWeek DenseRank ERROR EndsWith Exists FirstValue FromBase64
     GenerateDateArray GenerateSeries GenerateTimestampArray Greatest GroupConcat Grouping If Initcap IsInf
-    IsNan JSONExtractArray JSONExtractScalar JSONValueArray Lag LastValue Lead Least Left Length
-    Levenshtein LogicalAnd LogicalOr LowerHex MD5 MD5Digest MakeInterval Max Min NthValue Ntile Nullif Or
-    Pad ParseJSON PercentRank PercentileCont PercentileDisc Rand Rank RegexpLike RegexpReplace Repeat
-    Replace Right RowNumber SHA1Digest SHA2Digest SafeDivide Sin Sinh StartsWith Stddev StddevPop
-    StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Unhex UnixDate UnixMicros
-    UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
+    IsNan JSONExtractScalar LastValue Least Left Length Levenshtein LogicalAnd LogicalOr LowerHex MD5
+    MD5Digest MakeInterval Max Min NthValue Ntile Nullif Or Pad ParseJSON PercentRank PercentileDisc Rand
+    Rank RegexpLike RegexpReplace Repeat Replace Right RowNumber SHA1Digest SHA2Digest SafeDivide Sin Sinh
+    StartsWith Stddev StddevPop StddevSamp StrPosition Struct Sum Tan Tanh ToBase64 Translate Trim Unhex
+    UnixDate UnixMicros UnixSeconds UnixToTime Unnest Uuid Variance VariancePop WeekStart"""
 _OPERATORS: dict[type[exp.Expr], str] = {
     exp.Add: "plus",
     exp.Div: "divided",
@@ -31,8 +31,6 @@ _OPERATORS: dict[type[exp.Expr], str] = {
     exp.Sub: "minus",
 }
 _MAKE_A_TIME = (f"{PREFIX}DATETIME", f"{PREFIX}TIMESTAMP")
-_READ_ZONES = (exp.Cast, exp.Anonymous, exp.StrToTime)
-_ZONED_TIME = re.compile(r"\d{4}-\d\d?-\d\d?[ T][\d:.]+( ?[-+]0*[1-9][\d:]*| \w+/\S+)")
 
 
 def parse_model(sql: str) -> exp.Expr:
@@ -78,6 +76,9 @@ def _parsed(sql: str) -> exp.Expr:
     dialect = Dialect.get_or_raise("bigquery")
     tokens = dialect.tokenize(sql)
     for token, following in pairwise(tokens):
+        if token.token_type == TokenType.PIPE_GT:
+            # sqlglot folds the steps into one SELECT, whatever their order.
+            raise UnsupportedError("pipe syntax is not supported")
         is_ours = sql[token.start : token.end + 1].upper() in FUNCTIONS
         if is_ours and following.token_type == TokenType.L_PAREN:
             # sqlglot would reorder or drop arguments of a function that it knows.
@@ -87,7 +88,8 @@ def _parsed(sql: str) -> exp.Expr:
         raise UnsupportedError("give one SELECT")
     root = exp.Paren(this=statements[0])
     for node in root.walk():
-        _refuse_if_unlike(node)
+        _refuse_unknown_function(node)
+        refuse_unlike_syntax(node)
         node.comments = None
     return root
 
@@ -96,20 +98,19 @@ def _rewritten(root: exp.Expr) -> exp.Expr:
     for select in list(root.find_all(exp.Select)):
         keep_aggregates(select)
     for node in reversed(list(root.dfs())):
+        match_by_position(node)
+    for node in reversed(list(root.dfs())):
         if rewrite := REWRITES.get(type(node)):
             swap(node, rewrite)
     for select in reversed(list(root.find_all(exp.Select))):
         settle_names(select)
+        order_star(select)
     return root
 
 
-def _refuse_if_unlike(node: exp.Expr) -> None:
+def _refuse_unknown_function(node: exp.Expr) -> None:
     if isinstance(node, exp.Anonymous):
         if not node.name.startswith(PREFIX) and node.name.upper() not in ALIKE.split():
             raise UnsupportedError(f"{node.name.upper()} is not supported")
-    elif isinstance(node, exp.Func):
-        if type(node) not in REWRITES and type(node).__name__ not in ALIKE.split():
-            raise UnsupportedError(f"{node.sql('bigquery').partition('(')[0]} is not supported")
-    elif node.is_string and _ZONED_TIME.fullmatch(node.name) and not isinstance(node.parent, _READ_ZONES):
-        # DuckDB would drop the zone.
-        raise UnsupportedError(f"write TIMESTAMP before '{node.name}'")
+    elif isinstance(node, exp.Func) and not (type(node) in REWRITES or type(node).__name__ in ALIKE.split()):
+        raise UnsupportedError(f"{node.sql('bigquery').partition('(')[0]} is not supported")

@@ -122,6 +122,8 @@ CREATE MACRO bq_clock(t) AS regexp_replace(strftime(t, '%H:%M:%S.%f'), '(\.000)?
 
 CREATE MACRO bq_civil_text(t) AS strftime(t, '%Y-%m-%d ') || bq_clock(t);
 
-CREATE MACRO bq_string(t) AS bq_civil_text(bq_plain(t)) || '+00';
+CREATE MACRO bq_utc_text(t) AS bq_civil_text(bq_plain(t)) || '+00';
+
+CREATE MACRO bq_string(t) AS bq_unless(bq_utc_text(t), bq_is_json(t), 'STRING takes no JSON. Use JSON_VALUE');
 CREATE MACRO bq_string(t, zone) AS
   bq_civil_text(bq_local(t, zone)) || replace(bq_offset(bq_local(t, zone), bq_plain(t)), ':00', '');

@@ -44,30 +44,32 @@ CREATE MACRO bq_group(pattern) AS regexp_matches(
 )::INTEGER;
 
 -- DuckDB also finds nothing behind a last match that reached the end.
-CREATE MACRO bq_regexp_extract_all(s, pattern) AS invoke(
+CREATE MACRO bq_matches(s, pattern) AS invoke(
   lambda found: IF(len(found) > 1 AND regexp_extract_all(s, pattern)[-1] = '', found[:-2], found),
   regexp_extract_all(s, pattern, bq_group(pattern))
 );
 
+CREATE MACRO bq_regexp_extract_all(s, pattern) AS list_transform(bq_matches(s, pattern), lambda m: COALESCE(m, ''));
+
 CREATE MACRO bq_regexp_extract(s, pattern) AS regexp_extract_all(s, pattern, bq_group(pattern))[1];
-CREATE MACRO bq_regexp_extract(s, pattern, p) AS bq_regexp_extract_all(s[p:], pattern)[1];
-CREATE MACRO bq_regexp_extract(s, pattern, p, n) AS bq_regexp_extract_all(s[p:], pattern)[n];
+CREATE MACRO bq_regexp_extract(s, pattern, p) AS bq_matches(s[p:], pattern)[1];
+CREATE MACRO bq_regexp_extract(s, pattern, p, n) AS bq_matches(s[p:], pattern)[n];
 
-CREATE MACRO bq_safe_item(items, i) AS IF(i > 0, items[i::BIGINT], NULL);
+-- DuckDB counts from 1, but in JSON from 0.
+CREATE MACRO bq_safe_item(items, i) AS IF(i > 0, items[i::BIGINT - bq_is_json(items)::BIGINT], NULL);
 
-CREATE MACRO bq_item(items, i) AS
-  bq_unless(items[i::BIGINT], i < 1 OR i > len(items), 'An array index is out of bounds. Use SAFE_OFFSET');
+CREATE MACRO bq_item(items, i) AS bq_unless(
+  bq_safe_item(items, i),
+  (i < 1 OR i > len(items)) AND NOT bq_is_json(items),
+  'An array index is out of bounds. Use SAFE_OFFSET'
+);
+
+-- In a subquery, DuckDB would take the bare name of an item's field for a column of the outer query.
+CREATE MACRO bq_without_fields(items, pattern, message) AS
+  bq_unless(items, regexp_matches(typeof(items), pattern), message);
 
 CREATE MACRO bq_array_slice(items, a, b) AS items[IF(a < 0, a, a + 1):IF(b < 0, b, b + 1)];
 
 CREATE MACRO bq_array_to_string(items, mark) AS IF(items IS NULL, NULL, concat_ws(mark, items));
 CREATE MACRO bq_array_to_string(items, mark, blank) AS
   IF(items IS NULL OR blank IS NULL, NULL, concat_ws(mark, list_transform(items, lambda i: COALESCE(i, blank))));
-
-CREATE MACRO bq_to_json_string(x) AS bq_unless(
-  COALESCE(to_json(x)::VARCHAR, 'null'),
-  regexp_matches(bq_type(x), '\b(DOUBLE|DECIMAL\(\d+,\d+\)|TIME|TIMESTAMP|TIMESTAMP_NS|BLOB)([,)[]|$)'),
-  'TO_JSON_STRING spells floats, times and bytes otherwise in DuckDB. Cast them to STRING first'
-);
-
-CREATE MACRO bq_json_query(j, path) AS NULLIF(json_extract(TRY_CAST(j AS JSON), path)::VARCHAR, 'null');
