@@ -3,6 +3,7 @@
 import pytest
 
 from martlet import InputError, Project, SettingsError
+from martlet.warehouse.duck.dialect import DuckDialect
 from tests.ga4.export import CUSTOM, event, pairs, tags
 
 
@@ -97,6 +98,15 @@ def test_own_models_follow_their_inputs_and_faults_name_the_file(site):
         with pytest.raises((InputError, SettingsError), match=rf"total\.sql: .*{message}"):
             site.build()
     assert site.select("n", "total") == [2]
+
+
+def test_own_models_alone_are_made_anew_when_their_translation_changes(site, monkeypatch):
+    (models := site.folder / "models").mkdir()
+    (models / "total.sql").write_text("SELECT COUNT(*) AS n FROM events")
+    site.set(models="models").build([event()])
+    assert not site.project.ga4.build().steps
+    monkeypatch.setattr(DuckDialect, "translation_stamp", lambda self: "a later release")
+    assert [step[0] for step in site.project.ga4.build().steps.tuples] == ["total"]
 
 
 def test_own_models_keep_local_time_apart_from_utc(site):

@@ -167,7 +167,7 @@ class Build:
     def finish(self, params: Mapping[str, object] | None = None) -> BuildResult:
         """Rebuild what changed. `params` are those that could only be worked out from the loaded history."""
         mart = self.mart = Mart(self.mart.schema, self.mart.models, {**self.mart.params, **(params or {})})
-        derived = {name: mart.fingerprint(name) for name in mart.inputs if name not in self._history}
+        derived = {name: self._fingerprint(name) for name in mart.inputs if name not in self._history}
         stale = {
             name
             for name, fingerprint in derived.items()
@@ -207,6 +207,11 @@ class Build:
         dialect, mart = self.warehouse.dialect, self.mart
         tables = {name: dialect.table(mart.table(name).name) for name in mart.inputs}
         return self.warehouse.native_rows(sql.format_map(tables))[0]
+
+    def _fingerprint(self, name: str) -> str:
+        """A mended translation may change what a user's own model gives, though its text is the same."""
+        stamp = self.warehouse.dialect.translation_stamp() if self.mart.models[name].by_user else ""
+        return self.mart.fingerprint(name) + stamp
 
     def _save_state(self) -> None:
         if not self.is_script:

@@ -33,6 +33,10 @@ class Dialect(ABC):
     def select(self, query: Query) -> str:
         """The query in this dialect, with its names and parameters filled in."""
 
+    def translation_stamp(self) -> str:
+        """Changes with the way in which `select` translates. Empty where it does not."""
+        return ""
+
     @abstractmethod
     def create_schema(self, schema: str) -> list[str]: ...
 

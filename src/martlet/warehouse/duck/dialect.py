@@ -71,6 +71,11 @@ class DuckDialect(Dialect):
         }
         return lower(query, lambda name: self.literal(query.params[name]), tables)
 
+    def translation_stamp(self) -> str:
+        from martlet.warehouse.duck.templates import installed_rules
+
+        return installed_rules()
+
     def create_schema(self, schema: str) -> list[str]:
         return [f"CREATE SCHEMA IF NOT EXISTS {self.identifier(schema)}"]
 

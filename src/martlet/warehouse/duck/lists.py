@@ -95,7 +95,11 @@ def array_subquery_to_lambda(node: exp.Expr, place: Place) -> exp.Expr:
 
 
 def _mentions(node: exp.Expr, name: str) -> list[exp.Column]:
-    return [column for column in node.find_all(exp.Column) if column.name == name and not column.table]
+    return [
+        column
+        for column in node.find_all(exp.Column)
+        if column.name.lower() == name.lower() and not column.table
+    ]
 
 
 def _order(select: exp.Select, offset: exp.Expr | None) -> Literal["array", "value"] | None:
@@ -108,9 +112,9 @@ def _order(select: exp.Select, offset: exp.Expr | None) -> Literal["array", "val
         return None
     if not isinstance(key, exp.Column) or key.table:
         return None
-    if not select.args.get("kind") and key.name == select.expressions[0].alias_or_name:
+    if not select.args.get("kind") and _mentions(key, select.expressions[0].alias_or_name):
         return "value"
-    return "array" if offset and key.name == offset.name else None
+    return "array" if offset and _mentions(key, offset.name) else None
 
 
 def _look_up(array: exp.Expr, item: str, value: exp.Expr, condition: exp.Expr | None) -> exp.Expr | None:

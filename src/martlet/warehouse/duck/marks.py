@@ -9,5 +9,7 @@ MARK = "\x00"
 
 def rules_stamp(sqlglot_version: str) -> str:
     """Changes with sqlglot, and with any of the code that lowers, as that is on disk now."""
-    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    folder = Path(__file__).parent
+    files = [*folder.glob("*.py"), *folder.glob("user_sql/*.py"), *folder.glob("user_sql/*.sql")]
+    code = b"".join(file.read_bytes() for file in sorted(files))
     return sqlglot_version + hashlib.sha256(code).hexdigest()

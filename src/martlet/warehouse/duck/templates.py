@@ -33,7 +33,7 @@ def _template(sql: str, tables: frozenset[str], streamed: frozenset[str], by_use
 
     # Its checksum keeps a file that a crash cut short from passing as a shorter query.
     with suppress(OSError, zlib.error):
-        return zlib.decompress(file_of(_installed_rules()).read_bytes()).decode()
+        return zlib.decompress(file_of(installed_rules()).read_bytes()).decode()
     from martlet.warehouse.duck.lowering import LOADED_RULES, lowered
 
     text = lowered(sql, tables, streamed, by_user)
@@ -45,5 +45,5 @@ def _template(sql: str, tables: frozenset[str], streamed: frozenset[str], by_use
 
 
 @cache
-def _installed_rules() -> str:
+def installed_rules() -> str:
     return rules_stamp(version("sqlglot"))
