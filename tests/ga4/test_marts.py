@@ -116,7 +116,7 @@ CASES = {
     "logins": [event(user_id="di"), event("03-01 10:01", user_id="ed", stream_id="22")],
     "slots": [
         event(session=None, params={"s": "1.50", "i": 7, "d": 16.0, "none": None}),
-        event("03-01 10:01", "bare", session=None),
+        event("03-01 10:01", "bare", session=None, geo={"country": "Peru"}, traffic_source={"name": "fall"}),
     ],
     "twins": [
         event("09-01 10:00", params={"a": 1, "b": None}),
@@ -334,6 +334,7 @@ def test_every_slot_is_read_and_an_event_without_parameters_keeps_a_row(of):
         ("page_view", "none", None, None),
         ("page_view", "s", "1.50", 1.5),
     ]
+    assert ("bare", "Peru", "fall") in of("slots", "event_name, country, first_user_campaign", "event_params")
 
 
 def test_only_rows_that_agree_in_everything_are_duplicates(built):

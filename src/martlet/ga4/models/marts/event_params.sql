@@ -4,7 +4,9 @@ SELECT
   event_id, event_date, event_timestamp, event_name, client_id, user_id, stream_id, property_id,
   param.key AS param_key,
   param.value AS param_value,
-  IF(REGEXP_CONTAINS(param.value, @number_pattern), SAFE_CAST(param.value AS FLOAT64), NULL) AS param_number
+  IF(REGEXP_CONTAINS(param.value, @number_pattern), SAFE_CAST(param.value AS FLOAT64), NULL) AS param_number,
+  continent, country, device_type, browser, operating_system,
+  first_user_source, first_user_medium, first_user_campaign
 FROM kept_events
 CROSS JOIN UNNEST(IF(
   ARRAY_LENGTH(kept_events.event_params) > 0,

@@ -13,3 +13,11 @@ columns:
   param_key: STRING. Name of the parameter.
   param_value: STRING. Its value as text, whichever slot held it.
   param_number: FLOAT64. Its value, if that is a number.
+  continent:
+  country:
+  device_type:
+  browser:
+  operating_system:
+  first_user_source:
+  first_user_medium:
+  first_user_campaign:
