@@ -50,6 +50,12 @@ def test_trouble_in_recording_never_fails_a_good_run(cli, tmp_path, file, conten
     assert (outcome.code, (tmp_path / "target").exists(), "Warning" in outcome.err) == (0, True, True)
 
 
+def test_results_that_were_recorded_during_the_run_are_not_said_to_be_none(cli, project, tmp_path):
+    project.observe.record(folder := write_run(tmp_path, 0, [model("orders")]))
+    outcome = cli("observe", "run", "--no-profile", "--", stand_in(tmp_path, f"mv {folder} target"), "build")
+    assert outcome.err == "Recorded dbt invocation run-0 in observe: the results were there already.\n"
+
+
 def test_a_command_that_runs_nothing_records_nothing(cli, tmp_path):
     assert cli("observe", "run", "--", stand_in(tmp_path, "true"), "deps") == (0, "", "")
     assert not (tmp_path / "martlet.duckdb").exists()

@@ -127,9 +127,12 @@ class Recorder:
             return
         what = f"dbt invocation {min(ids)}" if len(ids) == 1 else f"{len(ids):,} dbt invocations"
         results = added["node_results"] + added["source_results"]
+        fresh = {(header["command_invocation_id"], header["part"]) for header in store.added}
+        # As when dbt's hook got there before `observe run`.
+        is_held = not results and {(key, "run_results") for key in ids} <= store.recorded - fresh
         self._say(
             f"{'Would record' if dry_run else 'Recorded'} {what} in {self._mart.schema}: "
-            f"{counted(results, 'result')}."
+            f"{'the results were there already' if is_held else counted(results, 'result')}."
         )
 
     def reach_target(self, folder: Folder, *, profile: bool, connection: Connection | None = None) -> None:
