@@ -36,9 +36,7 @@ def examine(
         return not verdict or verdict[0] == "ok"
 
     file = workspace.folder / SETTINGS_FILE
-    rows.append(
-        ("settings", "ok", f"{file} is valid." if file.exists() else f"No {file}; the defaults apply.")
-    )
+    rows.append(("settings", "ok", f"{file} is valid." if file.exists() else f"No {file}; none is needed."))
     if check("warehouse", partial(_warehouse, workspace)):
         for name, capability in capabilities.items():
             check(f"{name} sources", partial(_sources, workspace, capability))
@@ -54,6 +52,8 @@ def _warehouse(workspace: Workspace) -> Verdict:
     if not isinstance(place, Path):
         return "ok", f"Logged in, and may run jobs for {place}. Only a build can prove the right to write."
     nearest = next(path for path in (place, *place.absolute().parents) if path.exists())
+    if nearest != place and not nearest.is_dir():
+        return "fault", f"{nearest} is a file, so it cannot hold {place.name}. Set --warehouse."
     if not os.access(nearest, os.W_OK):
         return "fault", f"{nearest} is not writable. Change its permissions, or set --warehouse."
     return "ok", f"{place} opens." if place.exists() else f"The first build will create {place}."

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from martlet.core.config import SETTINGS_FILE, commented_settings, load_settings
 from martlet.core.errors import InputError, SettingsError
 from martlet.core.files import write_text
@@ -57,13 +59,20 @@ class Project:
         given = {**(settings or {}), **{name: value for name, value in flags.items() if value}}
         self.settings, self._given = load_settings(Settings, self.folder / SETTINGS_FILE, environ, given)
         # A path that was typed starts from the current folder; one in a file, from the file's.
-        start = Path() if warehouse or environ.get("MARTLET_WAREHOUSE") else self.folder
+        typed = warehouse or (environ.get("MARTLET_WAREHOUSE") and not given.get("warehouse"))
+        start = Path() if typed else self.folder
         place = Address.parse(self.settings.warehouse) or start / expanded(self.settings.warehouse)
+        duckdb = self.settings.duckdb
+        if duckdb.temp_directory:
+            spill = self.folder / expanded(duckdb.temp_directory)
+            if not (spill.is_dir() and os.access(spill, os.W_OK)):
+                raise SettingsError(f'"duckdb.temp_directory": {spill} is no writable folder. Create it.')
+            duckdb = structs.replace(duckdb, temp_directory=str(spill))
         self.workspace = Workspace(
             self.folder,
             place,
             self.settings.env,
-            self.settings.duckdb,
+            duckdb,
             self.settings.bigquery,
             progress or Progress(),
         )

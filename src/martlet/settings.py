@@ -30,3 +30,14 @@ class Settings(Section, frozen=True):
     sizes: SizesSettings = SizesSettings()
     advice: AdviceSettings = AdviceSettings()
     alerts: AlertSettings = AlertSettings()
+
+    def __post_init__(self) -> None:
+        """A build drops the models in its schema that it does not know, which would be the other mart's."""
+        owners: dict[str, str] = {}
+        prefix = "martlet_" if "://" in self.warehouse else ""
+        for name in ("cost", "ga4", "observe", "sizes"):
+            schema = getattr(self, name).schema or prefix + name
+            if (owner := owners.setdefault(schema.lower(), name)) != name:
+                raise ValueError(
+                    f'"{owner}.schema" and "{name}.schema" are both {schema}. Give each its own.'
+                )

@@ -15,6 +15,11 @@ def test_an_empty_folder_is_healthy_and_stays_empty(cli, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_warehouse_below_a_file_is_a_fault(tmp_path):
+    (tmp_path / "data").touch()
+    assert statuses(Project(tmp_path, warehouse=tmp_path / "data/a.duckdb").doctor())["warehouse"] == "fault"
+
+
 def test_sources_and_freshness(cli, tmp_path):
     (tmp_path / "martlet.yml").write_text("cost: {sources: log.json}")
     outcome = cli("doctor")

@@ -1,4 +1,5 @@
 import re
+from operator import attrgetter
 
 import msgspec
 import pytest
@@ -120,6 +121,22 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
             "vars: {leaner_query_database: '{{ target.database }}'}",
             'Set "cost.log_project"',
         ),
+        (
+            "dbt_project.yml",
+            "vars:\n  leaner_query_prod_dataset_names: '{% if target.name %}a{% else %}b{% endif %}'",
+            'Set "cost.prod_datasets"',
+        ),
+        ("dbt_project.yml", """vars: {leaner_query_database: "{{ env_var('UNSET') }}"}""", "variable UNSET"),
+        ("dbt_project.yml", "vars: {leaner_query_bq_slot_price: {standard: 1}}", 'bq_slot_pricing"?'),
+        ("dbt_project.yml", "vars: {leaner_query: {dev_limit_days: 1}}", '"leaner_query_dev_limit_days"?'),
+        ("martlet.yml", """warehouse: "{{ env_var('PLACE') }}\"""", "Set MARTLET_WAREHOUSE"),
+        ("martlet.yml", "cost.usd_per_tib: 5", 'Put "usd_per_tib:" on an indented line below "cost:"'),
+        ("martlet.yml", "cost:\n  usd_per_tib: 6,25", 'cannot be "6,25". Write a plain number'),
+        ("martlet.yml", "cost: {reports: never}", "Write true or false"),
+        ("martlet.yml", "cost: {prod_datasets: [2024]}", "Put it in quotes"),
+        ("martlet.yml", "cost:\n  prod_datasets:\n    -marts\n    -reports", "Write a list as [a, b]"),
+        ("martlet.yml", "sizes: {usd_per_gib_month: {active_logical: .inf}}", "sizes.usd_per_gib_month"),
+        ("martlet.yml", "observe: {rowcount_diff_threshold_pct: .nan}", "rowcount_diff_threshold_pct"),
     ],
     ids=lambda value: value[:30],
 )
@@ -129,9 +146,90 @@ def test_a_bad_setting_is_named(tmp_path, name, text, words):
         Project(tmp_path)
 
 
-def test_a_choice_may_be_typed_in_any_case(tmp_path):
-    (tmp_path / "martlet.yml").write_text("metrics: {week_start: Sunday}")
-    assert Project(tmp_path).settings.metrics.week_start == "sunday"
+@pytest.mark.parametrize(
+    ("key", "text", "value"),
+    [
+        ("metrics.week_start", "Sunday", "sunday"),
+        ("metrics.sql_dialect", "BigQuery", "bigquery"),
+        ("cost.usd_per_tib", ".5", 0.5),
+        ("cost.usd_per_tib", "5\r", 5),
+        ("cost.reports", "no", False),
+        ("cost.prod_datasets", " [a, b]", ("a", "b")),
+        ("cost.prod_datasets", "marts\r", ("marts",)),
+        ("cost.usd_per_slot_hour", "{standard: 1}", {"standard": 1}),
+        ("cost.sources", "[0-9]*.json", ("[0-9]*.json",)),
+        ("metrics.serve.token", "[0123456789abcdef", "[0123456789abcdef"),
+    ],
+)
+def test_a_variable_is_read_as_it_was_meant(tmp_path, key, text, value):
+    environ = {f"MARTLET_{key.replace('.', '_').upper()}": text}
+    assert attrgetter(key)(Project(tmp_path, environ=environ).settings) == value
+
+
+@pytest.mark.parametrize(
+    ("given", "emails"),
+    [
+        ("{{ env_var('EMAIL') | lower }}", ("a@b",)),
+        ("{{ env_var('UNSET', 'c') ~ env_var('UNSET', '@d') }}", ("c@d",)),
+        ("{% if env_var('UNSET', 0) %}x@y{% else %}e@f{% endif %}", ("e@f",)),
+        ("{{ env_var('EMAILS') | as_native }}", ("g@h",)),
+        ("{{ env_var('UNSET', '') }}", ()),
+        ("None", ()),
+    ],
+)
+def test_a_dbt_variable_is_rendered_whole(tmp_path, given, emails):
+    (tmp_path / "dbt_project.yml").write_text(f'vars: {{leaner_query_custom_egress_emails: "{given}"}}')
+    project = Project(tmp_path, environ={"EMAIL": "A@B", "EMAILS": "['g@h']"})
+    assert project.settings.cost.egress_emails == emails
+
+
+def test_another_packages_variables_do_not_win(tmp_path):
+    def settings(*scopes):
+        (tmp_path / "dbt_project.yml").write_text(f"name: shop\nvars: {{{', '.join(scopes)}}}")
+        return Project(tmp_path).settings
+
+    price = "leaner_query_bq_on_demand_pricing"
+    scopes = [f"leaner_query: {{{price}: 1}}", f"shop: {{{price}: 2}}", f"{price}: 3", f"x: {{{price}: 4}}"]
+    assert [settings(*scopes[n:]).cost.usd_per_tib for n in range(4)] == [1, 2, 3, 4]
+    assert settings("dbt_artifacts: {env_vars: [THEIRS]}").observe.env_vars == ()
+    assert settings("dbt_observability: {env_vars: [OURS]}").observe.env_vars == ("OURS",)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("MARTLET_MAXIMUM_BYTES_BILLED", "MARTLET_BIGQUERY_MAXIMUM_BYTES_BILLED"),
+        ("MARTLET_COST_USD_PER_SLOT_HOUR_STANDARD", "MARTLET_COST_USD_PER_SLOT_HOUR"),
+        ("MARTLET_COST_USD_PER_TB", "MARTLET_COST_USD_PER_TIB"),
+    ],
+)
+def test_a_variable_that_nearly_names_a_setting_is_refused(tmp_path, name, meant):
+    with pytest.raises(SettingsError, match=f'{name}. Did you mean "{meant}"'):
+        Project(tmp_path, environ={name: "1"})
+
+
+def test_other_variables_are_left_alone(tmp_path):
+    names = ("MARTLET_TOKEN", "MARTLET_ALERTS_TARGETS_SLACK", "MARTLET_METRICS_SERVICE_HOST")
+    assert Project(tmp_path, environ=dict.fromkeys(names, "1")).settings == Settings()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"cost": {"schema": "marts"}, "ga4": {"schema": "Marts"}}, {"ga4": {"schema": "cost"}}],
+)
+def test_two_marts_cannot_share_a_schema(tmp_path, settings):
+    with pytest.raises(SettingsError, match=r'"cost\.schema" and "ga4\.schema"'):
+        Project(tmp_path, settings=settings)
+
+
+def test_paths_start_from_the_project_folder(tmp_path):
+    settings = {"warehouse": "a.duckdb", "duckdb": {"temp_directory": "spill"}}
+    with pytest.raises(SettingsError, match=r"duckdb\.temp_directory.*spill"):
+        Project(tmp_path, settings=settings)
+    (tmp_path / "spill").mkdir()
+    project = Project(tmp_path, settings=settings, environ={"MARTLET_WAREHOUSE": "beaten.duckdb"})
+    assert project.workspace.warehouse == tmp_path / "a.duckdb"
+    assert project.sql("SELECT 1").tuples == [(1,)]
 
 
 def test_a_lone_address_or_path_may_hold_commas(tmp_path):

@@ -17,11 +17,17 @@ The first of these that gives a value wins:
 1. An option: `--warehouse`, `--env`, or the arguments of `martlet.Project`.
 2. A variable: `MARTLET_` and the key in capitals, such as `MARTLET_COST_USD_PER_TIB`.
    Write lists as `[a, b]`. `DBT_EXEC_PROFILE` also sets `env`.
-3. `martlet.yml` in the current folder, or in `--project-dir`. Its paths start from that folder.
+3. `martlet.yml` in the current folder, or in `--project-dir`.
 4. The `vars` of a `dbt_project.yml` beside it, or of its `vars.yml`, under the names in the last column.
-   Of Jinja, only `env_var` is read, which also sees the nearest `.env` file.
+   Those below the original's package name win, then those below your project's. Jinja may use filters and
+   `env_var`, which also sees the nearest `.env` file, but nothing else of dbt's, such as `target`.
 
-An unknown key is an error. Changing a setting rebuilds what depends on it at the next build.
+A list or mapping is one value: it replaces a weaker one whole. A `warehouse` in `--warehouse`,
+`Project(warehouse=...)` or `MARTLET_WAREHOUSE` starts from the current folder, and every other path in a
+setting from the project's. No two marts may share a `schema`.
+
+An unknown key is an error, and so is a variable that nearly names a setting. Changing a setting rebuilds what
+depends on it at the next build.
 """
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, get_args, get_origin
+from types import NoneType
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Union, get_args, get_origin
 
 import msgspec
 
-from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars, with_dotenv
+from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars, rendered, with_dotenv
 from martlet.core.errors import InputError, SettingsError, did_you_mean
 from martlet.core.paths import exists
 from martlet.core.yaml_files import parse_yaml, read_yaml
@@ -17,6 +18,7 @@ from martlet.core.yaml_files import parse_yaml, read_yaml
 SETTINGS_FILE = "martlet.yml"
 # A path or an address may hold commas, and a wrong one fails where it is used.
 _PLACES = ("sources", "definitions", "targets", "dbt")
+_PACKAGES = ("leaner_query", "dbt_observability", "ga4", "metrics")
 
 
 class Section(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -47,6 +49,18 @@ class Setting:
     @property
     def variable(self) -> str:
         return "_".join(("MARTLET", *self.path)).upper()
+
+    @property
+    def kind(self) -> Any:
+        """The type, without its limits and without `| None`."""
+        kind = self.annotation
+        while get_origin(kind) in (Annotated, Union):
+            kind = next(part for part in get_args(kind) if part is not NoneType)
+        return kind
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self.default, dict | Section)
 
 
 @cache
@@ -93,7 +107,7 @@ def load_settings[S: Section](
     try:
         return _assemble(root, values, ()), set(values)
     except ValueError as error:
-        raise SettingsError(f"{file}: {error}") from None
+        raise SettingsError(str(error)) from None
 
 
 def _assemble[S: Section](
@@ -120,21 +134,48 @@ def _convert(given: _Given, environ: Mapping[str, str]) -> Any:
     setting, value, where, from_dbt = given
     if from_dbt:
         value = render_env_vars(value, environ, where, setting)
-    kind = get_args(setting.annotation)[0]
-    if get_origin(kind) in (list, tuple) and isinstance(value, str):
-        if "," in value and setting.path[-1] not in _PLACES:
-            raise SettingsError(f'{where} takes a list. Write it as [a, b], or as ["a,b"] for one value.')
-        value = [value]
-    if get_origin(kind) is Literal and value not in (choices := get_args(kind)):
-        by_folded = {choice.lower(): choice for choice in choices}
-        if str(value).lower() not in by_folded:
-            hint = did_you_mean(str(value), choices)
-            raise SettingsError(f'{where} cannot be "{value}".{hint} It takes one of: {", ".join(choices)}.')
-        value = by_folded[str(value).lower()]
+    elif re.search(r"\{\{-?\s*env_var\(", str(value)):
+        raise SettingsError(
+            f"{where} uses env_var, which is for dbt's files. Set {setting.variable} instead."
+        )
+    if isinstance(value, str):
+        value = _from_text(setting, value, where)
     try:
         return msgspec.convert(value, setting.annotation, strict=False)
     except msgspec.ValidationError as error:
-        raise SettingsError(f"{where}: {error}. It takes: {setting.description}") from None
+        problem = f": {error}."
+        if re.match(r"Expected `str[^`]*`, got `(bool|int|float|date)`", str(error)):
+            problem += " Put it in quotes."
+        elif get_origin(setting.kind) is tuple and "matching regex" in str(error):
+            problem = " holds a name with a space. Write a list as [a, b]."
+        elif setting.kind in (bool, int, float) and "got `str`" in str(error):
+            form = "true or false" if setting.kind is bool else "a plain number, such as 1000 or 6.25"
+            problem = f' cannot be "{value}". Write {form}.'
+        raise SettingsError(f"{where}{problem} It takes: {setting.description}") from None
+
+
+def _from_text(setting: Setting, text: str, where: str) -> Any:
+    """What text stands for, since variables and Jinja can give nothing else."""
+    kind, text = setting.kind, text.strip()
+    if get_origin(kind) is Literal:
+        choices = get_args(kind)
+        if text.lower() not in choices:
+            hint = did_you_mean(text, choices)
+            raise SettingsError(f'{where} cannot be "{text}".{hint} It takes one of: {", ".join(choices)}.')
+        return text.lower()
+    if get_origin(kind) is tuple:
+        is_place = setting.path[-1] in _PLACES
+        if text.startswith("[") and (text.endswith("]") or not is_place):
+            return parse_yaml(text, where)
+        if is_place:
+            return [text]
+        if "," in text:
+            raise SettingsError(f'{where} takes a list. Write it as [a, b], or as ["a,b"] for one value.')
+        # The originals' manuals write an empty list as None.
+        return [] if text in ("", "None") else [text]
+    if setting.is_mapping or (kind in (bool, int, float) and re.fullmatch(r"[\w.+-]+", text)):
+        return parse_yaml(text, where)
+    return text
 
 
 def _from_mapping(
@@ -151,6 +192,9 @@ def _from_mapping(
             elsewhere = [s.key for s in settings if s.path[-1] == name]
             hint = did_you_mean(str(name), elsewhere, 0) or did_you_mean(str(name), below)
             key = ".".join(map(str, here))
+            if any(s.key == key for s in settings):
+                outer, inner = str(name).split(".", 1)
+                hint = f' Put "{inner}:" on an indented line below "{outer}:".'
             raise SettingsError(
                 f'{where}: unknown setting "{key}".{hint or " `martlet init` lists them all."}'
             )
@@ -165,51 +209,64 @@ def _from_environment(settings: tuple[Setting, ...], environ: Mapping[str, str])
     if environ.get("DBT_EXEC_PROFILE"):
         yield _Given(by_variable["MARTLET_ENV"], environ["DBT_EXEC_PROFILE"], "DBT_EXEC_PROFILE")
     for name, text in environ.items():
-        if name in by_variable and text:
-            yield _Given(by_variable[name], parse_yaml(text, name) if text[0] in "[{" else text, name)
-        elif name.startswith("MARTLET_") and text and (hint := did_you_mean(name, by_variable, 0.92)):
+        if not (name.startswith("MARTLET_") and text.strip()):
+            continue
+        if name in by_variable:
+            yield _Given(by_variable[name], text, name)
+            continue
+        # Other names may be the user's own, for ${NAME} in an alert's target.
+        rest = name.removeprefix("MARTLET_")
+        near = [
+            variable
+            for variable, setting in by_variable.items()
+            if ("_" in rest and variable.endswith(f"_{rest}"))
+            or (setting.is_mapping and name.startswith(f"{variable}_"))
+        ]
+        if hint := did_you_mean(name, near, 0) or did_you_mean(name, by_variable, 0.92):
             raise SettingsError(f"Unknown variable {name}.{hint}")
 
 
 def _from_dbt_project(settings: tuple[Setting, ...], folder: Path) -> Iterator[_Given]:
     if not exists(folder / PROJECT_FILE):
         return
-    file, variables = declared_vars(folder, _read(folder / PROJECT_FILE, like_dbt=True))
+    project = _read(folder / PROJECT_FILE, like_dbt=True)
+    file, variables = declared_vars(folder, project)
+    if not variables:
+        return
     by_name = {setting.dbt_var: setting for setting in settings if setting.dbt_var}
     prefixes = tuple({setting.dbt_prefix for setting in settings if setting.dbt_prefix})
-    # dbt lets variables be scoped under a package's name, and those win.
-    scopes = [v for name, v in variables.items() if isinstance(v, dict) and name not in by_name]
-    for scope in (variables, *scopes):
-        for name, value in scope.items():
-            if name in by_name and value is not None:
-                yield _Given(by_name[name], value, f'{file}: "{name}"', from_dbt=True)
-            elif name not in by_name and str(name).startswith(prefixes) and value not in scopes:
-                raise SettingsError(f'{file}: unknown variable "{name}".{did_you_mean(name, by_name)}')
-
-
-_ENV_VAR = re.compile(r"""\{\{\s*env_var\(\s*(['"])(\w+)\1\s*(?:,\s*(['"])(.*?)\3\s*)?\)[\s|\w]*\}\}""")
+    # Weakest first. Below another package, a name such as env_vars is that package's own.
+    ours = (str(project.get("name")), *_PACKAGES)
+    for package in (*(name for name in variables if name not in ours), None, *ours):
+        scope = variables if package is None else variables.get(package)
+        for name, value in scope.items() if isinstance(scope, dict) else ():
+            prefixed = str(name).startswith(prefixes)
+            if name in by_name:
+                if value is not None and (prefixed or package in (None, *ours)):
+                    yield _Given(by_name[name], value, f'{file}: "{name}"', from_dbt=True)
+                continue
+            whole = [f"{prefix}{name}" for prefix in prefixes if prefix[:-1] == package]
+            hint = did_you_mean(str(name), by_name.keys() & whole, 0)
+            if hint or (prefixed and name not in ours):
+                raise SettingsError(
+                    f'{file}: unknown variable "{name}".{hint or did_you_mean(name, by_name)}'
+                )
 
 
 def render_env_vars(value: Any, environ: Mapping[str, str], where: str, setting: Setting) -> Any:
-    """Fill in `{{ env_var(...) }}`, the only Jinja that means something outside dbt."""
+    """Render Jinja that needs no more of dbt than `env_var`."""
     if isinstance(value, list):
         return [render_env_vars(item, environ, where, setting) for item in value]
     if isinstance(value, dict):
         return {key: render_env_vars(item, environ, where, setting) for key, item in value.items()}
-    if not isinstance(value, str):
-        return value
-
-    def fill(match: re.Match[str]) -> str:
-        found: str | None = environ.get(match[2], match[4])
-        if found is None:
-            raise SettingsError(f"{where} needs the environment variable {match[2]}. Set it.")
-        return found
-
-    if re.search(r"\{\{.*\}\}", _ENV_VAR.sub("", value)):
+    try:
+        return rendered(value, environ)
+    except KeyError as error:
+        raise SettingsError(f"{where} needs the environment variable {error.args[0]}. Set it.") from None
+    except ValueError:
         raise SettingsError(
             f'{where} uses Jinja that only dbt can read. Set "{setting.key}" in {SETTINGS_FILE}.'
-        )
-    return _ENV_VAR.sub(fill, value)
+        ) from None
 
 
 def commented_settings(root: type[Section]) -> str:

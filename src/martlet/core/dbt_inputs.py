@@ -1,5 +1,6 @@
-"""The files besides dbt_project.yml from which dbt takes variables, since version 1.12."""
+"""Where dbt takes variables from: dbt_project.yml, `env_var` and, since version 1.12, two more files."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,24 @@ def declared_vars(folder: Path, project: Any) -> tuple[Path, dict[str, Any]]:
         project = read_yaml(file, like_dbt=True)
     declared = project.get("vars") if isinstance(project, dict) else None
     return file, declared if isinstance(declared, dict) else {}
+
+
+def rendered(value: Any, environ: Mapping[str, str]) -> Any:
+    """A value of dbt's YAML. KeyError names an unset variable; ValueError means that it needs dbt itself."""
+    if not (isinstance(value, str) and re.search(r"\{[{%#]", value)):
+        return value
+    from jinja2 import StrictUndefined, TemplateError
+    from jinja2.sandbox import SandboxedEnvironment
+
+    def env_var(name: str, /, default: Any = None) -> Any:
+        return environ[name] if default is None else environ.get(name, default)
+
+    jinja = SandboxedEnvironment(undefined=StrictUndefined)
+    jinja.filters.update(dict.fromkeys(("as_text", "as_number", "as_bool", "as_native"), lambda same: same))
+    try:
+        return jinja.from_string(value).render(env_var=env_var)
+    except (TemplateError, TypeError, ArithmeticError) as error:
+        raise ValueError(str(error)) from None
 
 
 def with_dotenv(environ: Mapping[str, str], folder: Path) -> dict[str, str]:

@@ -10,6 +10,8 @@ from martlet.warehouse.settings import SchemaName
 Edition = Literal["standard", "enterprise", "enterprise_plus"]
 LIST_USD_PER_SLOT_HOUR: dict[Edition, float] = {"standard": 0.04, "enterprise": 0.06, "enterprise_plus": 0.10}
 Names = tuple[str, ...]
+# Lines that lack the "- " of a list are read as one name with spaces, which would match nothing.
+Words = tuple[Annotated[str, msgspec.Meta(pattern=r"^\S*\Z")], ...]
 
 
 def _var(description: str, name: str, **limits: float) -> msgspec.Meta:
@@ -113,8 +115,8 @@ class CostSettings(Section, frozen=True):
         False
     )
 
-    prod_datasets: Annotated[Names, _var("Datasets of the prod layer.", "prod_dataset_names")] = ()
-    stage_datasets: Annotated[Names, _var("Datasets of the stage layer.", "stage_dataset_names")] = ()
+    prod_datasets: Annotated[Words, _var("Datasets of the prod layer.", "prod_dataset_names")] = ()
+    stage_datasets: Annotated[Words, _var("Datasets of the stage layer.", "stage_dataset_names")] = ()
     custom_clients: Annotated[
         tuple[CustomClient, ...],
         _var(
@@ -122,7 +124,7 @@ class CostSettings(Section, frozen=True):
         ),
     ] = ()
     egress_emails: Annotated[
-        Names, _var("Accounts that count as egress; every service account if empty.", "custom_egress_emails")
+        Words, _var("Accounts that count as egress; every service account if empty.", "custom_egress_emails")
     ] = ()
 
     reports: Annotated[bool, _var("Build the rpt_ tables.", "enable_reports")] = True

@@ -84,7 +84,7 @@ class ObserveSettings(Section, frozen=True):
         Literal["robust", "fixed"], about("How row counts are judged: robust, or fixed for a set share.")
     ] = "robust"
     rowcount_diff_threshold_pct: Annotated[
-        float, _var("The fixed rule's share, either way; 0.05 is 5%.", "rowcount_diff_threshold_pct")
+        float, _var("The fixed rule's share, either way; 0.05 is 5%.", "rowcount_diff_threshold_pct", le=1e9)
     ] = 0.05
     slowdown_seconds: Annotated[float, about("Seconds by which a slow-down exceeds the usual.", ge=0)] = 10
 

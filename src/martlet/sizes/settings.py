@@ -7,10 +7,12 @@ from martlet.warehouse.settings import SchemaName
 
 
 class StoragePrices(Section, frozen=True):
-    active_logical: Annotated[float, about("Uncompressed, changed in the last 90 days.", ge=0)] = 0.02
-    long_term_logical: Annotated[float, about("Uncompressed, unchanged for 90 days.", ge=0)] = 0.01
-    active_physical: Annotated[float, about("Compressed, with time travel and fail-safe.", ge=0)] = 0.04
-    long_term_physical: Annotated[float, about("Compressed, unchanged for 90 days.", ge=0)] = 0.02
+    active_logical: Annotated[float, about("Uncompressed, changed in the last 90 days.", ge=0, le=1e9)] = 0.02
+    long_term_logical: Annotated[float, about("Uncompressed, unchanged for 90 days.", ge=0, le=1e9)] = 0.01
+    active_physical: Annotated[float, about("Compressed, with time travel and fail-safe.", ge=0, le=1e9)] = (
+        0.04
+    )
+    long_term_physical: Annotated[float, about("Compressed, unchanged for 90 days.", ge=0, le=1e9)] = 0.02
 
 
 class SizesSettings(Section, frozen=True):
