@@ -138,6 +138,11 @@ def _convert(given: _Given, environ: Mapping[str, str]) -> Any:
         raise SettingsError(
             f"{where} uses env_var, which is for dbt's files. Set {setting.variable} instead."
         )
+    return typed(setting, value, where)
+
+
+def typed(setting: Setting, value: Any, where: str) -> Any:
+    """The value as the setting's type. `where` names its origin in an error."""
     if isinstance(value, str):
         value = _from_text(setting, value, where)
     try:

@@ -1,18 +1,19 @@
 """The `sizes:` block of martlet.yml."""
 
+from functools import partial
 from typing import Annotated
 
 from martlet.core.config import Section, about
 from martlet.warehouse.settings import SchemaName
 
+_price = partial(about, ge=0, le=1e9)
+
 
 class StoragePrices(Section, frozen=True):
-    active_logical: Annotated[float, about("Uncompressed, changed in the last 90 days.", ge=0, le=1e9)] = 0.02
-    long_term_logical: Annotated[float, about("Uncompressed, unchanged for 90 days.", ge=0, le=1e9)] = 0.01
-    active_physical: Annotated[float, about("Compressed, with time travel and fail-safe.", ge=0, le=1e9)] = (
-        0.04
-    )
-    long_term_physical: Annotated[float, about("Compressed, unchanged for 90 days.", ge=0, le=1e9)] = 0.02
+    active_logical: Annotated[float, _price("Uncompressed, changed in the last 90 days.")] = 0.02
+    long_term_logical: Annotated[float, _price("Uncompressed, unchanged for 90 days.")] = 0.01
+    active_physical: Annotated[float, _price("Compressed, with time travel and fail-safe.")] = 0.04
+    long_term_physical: Annotated[float, _price("Compressed, unchanged for 90 days.")] = 0.02
 
 
 class SizesSettings(Section, frozen=True):

@@ -1,6 +1,5 @@
 """Where and how dbt runs, as far as can be told without importing it."""
 
-import re
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -11,9 +10,9 @@ from typing import Any
 
 import msgspec
 
-from martlet.core.config import settings_of
-from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars
-from martlet.core.errors import InputError, SettingsError
+from martlet.core.config import settings_of, typed
+from martlet.core.dbt_inputs import PROJECT_FILE, declared_vars, rendered
+from martlet.core.errors import InputError
 from martlet.core.rows import Row
 from martlet.core.sources import expanded
 from martlet.core.yaml_files import parse_yaml, read_yaml
@@ -127,18 +126,8 @@ class Site:
 
     def _rendered(self, value: Any) -> Any:
         """A value of dbt's YAML, or None if it needs more of dbt than `env_var`."""
-        if not (isinstance(value, str) and re.search(r"\{[{%]", value)):
-            return value
-        from jinja2 import StrictUndefined, TemplateError
-        from jinja2.sandbox import SandboxedEnvironment
-
-        def env_var(name: str, default: Any = None) -> Any:
-            return self.environ[name] if default is None else self.environ.get(name, default)
-
-        jinja = SandboxedEnvironment(undefined=StrictUndefined)
-        jinja.filters.update(dict.fromkeys(("as_text", "as_number", "as_bool", "as_native"), str))
-        with suppress(TemplateError, KeyError, TypeError, ValueError):
-            return jinja.from_string(value).render(env_var=env_var)
+        with suppress(KeyError, ValueError):
+            return rendered(value, self.environ)
         return None
 
     @cached_property
@@ -202,9 +191,5 @@ class Site:
             name, variable = setting.path[0], setting.dbt_var or ""
             value = self._rendered((self.cli_vars if name in given else self.variables).get(variable))
             if value is not None:
-                value = [value] if isinstance(setting.default, tuple) and isinstance(value, str) else value
-                try:
-                    changes[name] = msgspec.convert(value, setting.annotation, strict=False)
-                except msgspec.ValidationError as error:
-                    raise SettingsError(f'"{variable}": {error}. It takes: {setting.description}') from None
+                changes[name] = typed(setting, value, f'"{variable}"')
         return msgspec.structs.replace(settings, **changes)
