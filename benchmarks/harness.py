@@ -113,7 +113,7 @@ def build_figures(what, capability, usual, large, scratch):
         return timed(*MARTLET, capability, "build", *files, "--warehouse", store, cwd=scratch, **options)
 
     first, floor = first_build(capability, usual, store), file_floor(usual)
-    yield Figure(what, ratio(*in_turn(first, floor, 5)), "5x the floor, goal 3x")
+    yield Figure(what, ratio(*in_turn(first, floor)), "5x the floor, goal 3x")
     again = build(usual, store, repeat=3)
     yield Figure("The same again, nothing new", f"{again.wall_seconds:.2f} s elapsed", "1 s")
     if large:
