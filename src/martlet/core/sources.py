@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import chain
-from operator import attrgetter
 from pathlib import Path
 from typing import IO, Literal, cast
 
@@ -72,8 +70,6 @@ class SourceFile:
             folder, name = os.path.split(whole)
             whole = os.path.join(os.path.realpath(folder), name)
         self._absolute = whole
-        if whole.isascii():
-            self.key = whole
         self._status: tuple[int, int, str] | None = None
 
     def __str__(self) -> str:
@@ -83,33 +79,34 @@ class SourceFile:
     def path(self) -> Path:
         return Path(self._name)
 
-    @cached_property
+    @property
     def key(self) -> str:
         """The absolute path."""
-        return utf8(self._absolute, "The path")
+        return self._absolute if self._absolute.isascii() else utf8(self._absolute, "The path")
 
     def _stat(self) -> tuple[int, int, str]:
         """Mode, size and fingerprint, which take less memory than all that the disk tells."""
-        try:
-            status = os.stat(self._name)
-        except OSError as error:
-            raise self._unreadable(error) from None
-        # Copying tools restore the modification time, but cannot restore the change time.
-        fingerprint = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
-        self._status = status.st_mode, status.st_size, fingerprint
+        if self._status is None:
+            try:
+                status = os.stat(self._name)
+            except OSError as error:
+                raise self._unreadable(error) from None
+            # Copying tools restore the modification time, but cannot restore the change time.
+            fingerprint = f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+            self._status = status.st_mode, status.st_size, fingerprint
         return self._status
 
     @property
     def mode(self) -> int:
-        return (self._status or self._stat())[0]
+        return self._stat()[0]
 
     @property
     def size_bytes(self) -> int:
-        return (self._status or self._stat())[1]
+        return self._stat()[1]
 
     @property
     def fingerprint(self) -> str:
-        return (self._status or self._stat())[2]
+        return self._stat()[2]
 
     @property
     def modified_at(self) -> datetime:
@@ -176,14 +173,14 @@ def find_sources(
             continue
         with listing():
             matches = paths_of(source)
-            found = list(chain.from_iterable(_files_at(match, progress) for match in matches))
+            found = [file for match in matches for file in _files_at(match, progress)]
         if not found:
             problem = "holds no data files" if matches else "no such file or folder"
             raise InputError(f"{source}: {problem}. Give a file, a folder, a glob or bigquery://project.")
         for file in found:
             if files.setdefault(file.key, file) is not file and not file.found_in:
                 files[file.key] = file
-    return sorted(files.values(), key=attrgetter("key")), list(addresses)
+    return [files[key] for key in sorted(files)], list(addresses)
 
 
 def expanded(source: Source) -> Path:
