@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from martlet.core.errors import WarehouseError
-from martlet.warehouse.bigquery.dialect import LASTING
+from martlet.warehouse.bigquery.dialect import TABLE_LASTS
 
 # A listing gives schema, table, column, position, type, length, precision, scale and 1 if protected.
 _SIZES = "character_maximum_length AS c5, numeric_precision AS c6, numeric_scale AS c7, 0 AS c8"
@@ -91,7 +91,7 @@ FLAVOURS = {
         double="CAST({} AS FLOAT64)",
         bigint="INT64",
         cluster_by=" CLUSTER BY {}",
-        table_options=f" OPTIONS (expiration_timestamp = {LASTING['expiration_timestamp']})",
+        table_options=f" OPTIONS ({TABLE_LASTS})",
     ),
     "databricks": _SPARK,
     "spark": _SPARK,

@@ -12,7 +12,7 @@ FORMAT_LABEL = "martlet_format"
 _MARK = f"labels = [('{FORMAT_LABEL}', '{STORE_FORMAT}')]"
 # A dataset's default expiry would delete history without a word, and only an explicit value overrides it.
 LASTING = {"expiration_timestamp": "TIMESTAMP '2200-01-01 00:00:00'", "partition_expiration_days": 100000}
-_TABLE_LASTS, _PARTITIONS_LAST = (f"{option} = {value}" for option, value in LASTING.items())
+TABLE_LASTS, _PARTITIONS_LAST = (f"{option} = {value}" for option, value in LASTING.items())
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 
 
@@ -65,7 +65,7 @@ class BigQueryDialect(Dialect):
         return [f"CREATE SCHEMA IF NOT EXISTS {self.identifier(f'{self.project}.{schema}')}{options}"]
 
     def _options(self, table: Table, *more: str) -> str:
-        listed = (f"description = {self.string(table.description)}", _MARK, _TABLE_LASTS, *more)
+        listed = (f"description = {self.string(table.description)}", _MARK, TABLE_LASTS, *more)
         return f"OPTIONS ({', '.join(listed)})"
 
     def _definition(self, table: Table) -> str:
