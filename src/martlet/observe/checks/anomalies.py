@@ -169,13 +169,12 @@ class _Batches(msgspec.Struct):
 
 def _batches_run(result: Row) -> int:
     """After its own batches a retry lists those of earlier attempts, which begin with an earlier batch."""
-    with suppress(msgspec.DecodeError):
-        if (
-            done := result["batch_results"]
-            and msgspec.json.decode(result["batch_results"], type=_Batches).successful
-        ):
-            return next((count for count, batch in enumerate(done) if batch < done[0]), len(done))
-    return 1
+    done: list[tuple[str, str]] = []
+    if listed := result["batch_results"]:
+        with suppress(msgspec.DecodeError):
+            done = msgspec.json.decode(listed, type=_Batches).successful
+    own = next((count for count, batch in enumerate(done) if batch < done[0]), len(done))
+    return max(1, own)
 
 
 def _null_rate(points: list[Point], history: Sequence[Row], tested: Row) -> Verdict | None:
